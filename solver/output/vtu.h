@@ -1,0 +1,25 @@
+/* Solutions as VTK files of high-order Lagrange cells, and series of them, for ParaView. */
+#ifndef FRT_OUTPUT_VTU_H
+#define FRT_OUTPUT_VTU_H
+
+#include "solver/mesh/mesh.h"
+
+typedef struct frt_snapshot {
+    const frt_mesh *mesh;
+    const frt_element *elements[FRT_ELEMENT_SHAPES]; /* NULL for a shape that the mesh lacks */
+    /* The conserved variables: for each element of the block, ndims + 2 rows of nupts values. */
+    const double *values[FRT_ELEMENT_SHAPES];
+    double gamma, time;
+    frt_precision precision; /* of the numbers in the file */
+} frt_snapshot;
+
+/* Writes Density, Velocity and Pressure as one .vtu file, atomically. Collective: it holds the
+   elements of every rank, and every rank gets the same status. */
+frt_status frt_vtu_write(const char *path, const frt_snapshot *snapshot, frt_error *err);
+
+/* Adds a file to a .pvd series, which is created if need be. `file` is as seen from the series'
+   folder. Entries at `time` or later are dropped first, so a restart carries on where it starts
+   and a new run starts afresh. Not collective: call it on one rank. */
+frt_status frt_pvd_add(const char *path, const char *file, double time, frt_error *err);
+
+#endif
