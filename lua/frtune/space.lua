@@ -1,0 +1,146 @@
+-- Search spaces: the parameters of a kernel, and the constraints among them.
+local space = {}
+
+---@alias frt.Value integer|number|string|boolean
+---@alias frt.Variant table<string, frt.Value>
+---@alias frt.Rule fun(v: frt.Variant, device: frt.Device): any
+
+---@class frt.Choice
+---@field name string
+---@field values frt.Value[]|fun(v: frt.Variant, device: frt.Device): frt.Value[]
+---@field when? frt.Rule
+
+---@class frt.Constraint
+---@field name string
+---@field rule frt.Rule
+
+--- One rule, or a list of rules, of `{ "name", rule }` and of `frt.constraint`.
+---@alias frt.Where frt.Rule|(frt.Rule|frt.Constraint|{ [1]: string, [2]: frt.Rule })[]
+
+local LONGEST_WORD = 47
+local MOST_VALUES = 65535
+
+---@param word any
+---@return boolean
+local function is_word(word)
+  return type(word) == "string" and #word <= LONGEST_WORD
+    and word:find("^[A-Za-z0-9_.+-]+$") ~= nil
+end
+
+--- Why a list cannot be a parameter's values, or nil if it can.
+---@param values frt.Value[]
+---@return string?
+local function fault_in(values)
+  if #values == 0 and next(values) ~= nil then
+    return "its values must be a list"
+  elseif #values > MOST_VALUES then
+    return ("it has more than %d values"):format(MOST_VALUES)
+  end
+  for i = 1, #values do
+    local value = values[i]
+    local is_finite = type(value) == "number" and math.abs(value) < math.huge
+    if not (is_finite or type(value) == "boolean" or is_word(value)) then
+      return ("value %d (%s) is not a finite number, a boolean, or a word of 1 to %d letters, "
+        .. "digits and _ . + -"):format(i, tostring(value), LONGEST_WORD)
+    end
+  end
+  return nil
+end
+
+--- A parameter of a search space. `values` and `when` see the parameters listed before it. Where
+--- `when` is false the variant has no such parameter. Two choices may share a name if their
+--- `when`s exclude each other.
+---@param name string
+---@param values frt.Value[]|fun(v: frt.Variant, device: frt.Device): frt.Value[]
+---@param options? { when: frt.Rule }
+---@return frt.Choice
+function space.choice(name, values, options)
+  if not is_word(name) then
+    error(("a choice's name takes 1 to %d letters, digits and _ . + -, not '%s'")
+      :format(LONGEST_WORD, tostring(name)), 2)
+  end
+  local fault
+  if type(values) == "table" then
+    fault = fault_in(values)
+  elseif type(values) ~= "function" then
+    fault = "its values must be a list, or a function that returns one"
+  end
+  if options ~= nil and type(options) ~= "table" then
+    fault = "its options must be a table, as in { when = function(v) ... end }"
+    options = nil
+  end
+  for key, option in pairs(options or {}) do
+    if key ~= "when" then
+      fault = ("it has no option '%s'; the only one is 'when'"):format(tostring(key))
+    elseif type(option) ~= "function" then
+      fault = "'when' must be a function of (v, device)"
+    end
+  end
+  if fault then
+    error(("choice '%s': %s"):format(name, fault), 2)
+  end
+  return { name = name, values = values, when = options and options.when }
+end
+
+--- A constraint with a name, under which `--dry-run` shows what it removes.
+---@param name string
+---@param rule frt.Rule true for the variants to keep
+---@return frt.Constraint
+function space.constraint(name, rule)
+  if type(name) ~= "string" or type(rule) ~= "function" then
+    error("a constraint takes a name and a function of (v, device)", 2)
+  end
+  return { name = name, rule = rule }
+end
+
+---@param first any
+---@param last any
+---@param step any
+---@param least_step integer
+local function check_series(first, last, step, least_step)
+  if not (math.tointeger(first) and type(last) == "number" and math.tointeger(step)) then
+    error("a series of values takes whole numbers", 3)
+  elseif step < least_step then
+    error(("the step of this series must be at least %d"):format(least_step), 3)
+  end
+end
+
+--- first, first + step, ... up to last.
+---@param first integer
+---@param last number
+---@param step? integer 1 unless given
+---@return integer[]
+function space.range(first, last, step)
+  step = step or 1
+  check_series(first, last, step, 1)
+  if (last - first) / step >= MOST_VALUES then
+    error(("a parameter takes at most %d values"):format(MOST_VALUES), 2)
+  end
+  local values = {}
+  for value = math.tointeger(first), last, math.tointeger(step) do
+    values[#values + 1] = value
+  end
+  return values
+end
+
+--- first, first * factor, ... up to last.
+---@param first integer
+---@param last number
+---@param factor? integer 2 unless given
+---@return integer[]
+function space.powers(first, last, factor)
+  factor = factor or 2
+  check_series(first, last, factor, 2)
+  if first < 1 or last > math.maxinteger // factor then
+    error("a series of powers starts at 1 or more, and ends within the integers", 2)
+  end
+  local values = {}
+  local value = math.tointeger(first)
+  while value <= last do
+    values[#values + 1] = value
+    value = value * math.tointeger(factor)
+  end
+  return values
+end
+
+return space
