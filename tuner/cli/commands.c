@@ -1,0 +1,16 @@
+/* The table of commands. Each is defined in a file of its own. */
+#include <stddef.h>
+
+#include "tuner/cli/command.h"
+
+/* clang-format off */
+#define COMMANDS(X) \
+    X(help)
+/* clang-format on */
+
+#define DECLARE(name) extern const frt_command frt_##name##_command;
+#define LIST(name) &frt_##name##_command,
+
+COMMANDS(DECLARE)
+
+const frt_command *const frt_commands[] = {COMMANDS(LIST) NULL};

@@ -1,0 +1,69 @@
+/* The frtune program: finds the command, runs it, and turns its status into an exit status. */
+#include <errno.h>
+#include <stdio.h>
+#include <string.h>
+
+#include "tuner/cli/help.h"
+#include "tuner/cli/output.h"
+
+static void print_warning(void *cli, const char *message)
+{
+    frt_cli_complain(cli, "warning", message);
+}
+
+static bool asks_for_help(const char *word)
+{
+    return strcmp(word, "--help") == 0 || strcmp(word, "-h") == 0;
+}
+
+static frt_status run_command(int count, char **words, frt_cli *cli, bool *started, frt_error *err)
+{
+    const frt_command *command = NULL;
+    int used = 0;
+    if (words[0][0] == '-')
+        return frt_fail(err, FRT_EINPUT, "'%s': the command comes first; see 'frtune --help'",
+                        words[0]);
+    FRT_TRY(frt_command_find(count, words, &command, &used, err));
+    FRT_TRY(frt_cli_parse(command, count - used, words + used, cli, err));
+    if (cli->help) {
+        frt_help_print(stdout, command);
+        return FRT_OK;
+    }
+    cli->warnings = (frt_warnings){print_warning, cli};
+    *started = true;
+    return command->run(cli, err);
+}
+
+int main(int argc, char **argv)
+{
+    if (argc < 2) {
+        frt_help_overview(stderr, NULL);
+        return 2;
+    }
+    /* Past a limit on file size, a write should fail and be reported like any other. */
+    signal(SIGXFSZ, SIG_IGN);
+
+    frt_cli cli = {0};
+    frt_error err = {0};
+    frt_status st = FRT_OK;
+    bool started = false;
+    if (asks_for_help(argv[1]))
+        frt_help_overview(stdout, NULL);
+    else if (strcmp(argv[1], "--version") == 0)
+        printf("frtune %s\n", FRT_VERSION);
+    else if (argc > 2 && frt_is_command_group(argv[1]) && asks_for_help(argv[2]))
+        frt_help_overview(stdout, argv[1]);
+    else
+        st = run_command(argc - 1, argv + 1, &cli, &started, &err);
+
+    frt_cli_progress_end();
+    if ((fflush(stdout) != 0 || ferror(stdout)) && st == FRT_OK)
+        st = frt_fail(&err, FRT_EIO, "cannot write to standard output: %s", strerror(errno));
+    if (st != FRT_OK)
+        frt_cli_complain(&cli, "error", err.message);
+    if (started && cli.command->finish)
+        cli.command->finish(&cli, st);
+    if (st == FRT_OK)
+        return 0;
+    return st == FRT_EINPUT ? 2 : 1;
+}

@@ -1,0 +1,206 @@
+#include "tuner/cli/output.h"
+
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/ioctl.h>
+#include <unistd.h>
+
+#include "kernels/base/clock.h"
+#include "kernels/base/memory.h"
+#include "kernels/base/text.h"
+
+enum { BAR_CELLS = 20 };
+static const double TERMINAL_INTERVAL = 0.1;
+static const double LOG_INTERVAL = 10;
+
+/* There is one standard error, and so one bar. */
+static struct {
+    bool running, on_terminal, drawn;
+    double start, first_fraction, last_shown;
+} bar;
+
+static void erase_bar(void)
+{
+    if (bar.drawn)
+        fputs("\r\033[K", stderr);
+    bar.drawn = false;
+}
+
+static void hide_controls(char *text)
+{
+    for (; text && *text; text++)
+        if (((unsigned char)*text < ' ' && *text != '\n' && *text != '\t') || *text == 0x7f)
+            *text = '?';
+}
+
+/* Prints the text and frees it. */
+static void put(FILE *out, frt_text *text)
+{
+    erase_bar();
+    hide_controls(text->data);
+    fputs(frt_text_string(text), out);
+    frt_text_free(text);
+}
+
+void frt_cli_print(const frt_cli *cli, const char *format, ...)
+{
+    if (cli->silent || cli->json)
+        return;
+    frt_text text = {0};
+    va_list args;
+    va_start(args, format);
+    frt_text_vadd(&text, format, args);
+    va_end(args);
+    put(stdout, &text);
+}
+
+frt_status frt_cli_print_json(const frt_cli *cli, json_t *object, frt_error *err)
+{
+    if (!object)
+        return frt_no_memory(err);
+    if (cli->json && !cli->silent) {
+        erase_bar();
+        json_dumpf(object, stdout, JSON_INDENT(2));
+        fputc('\n', stdout);
+    }
+    json_decref(object);
+    return FRT_OK;
+}
+
+void frt_cli_note(const frt_cli *cli, const char *format, ...)
+{
+    if (cli->silent || cli->quiet)
+        return;
+    frt_text text = {0};
+    va_list args;
+    va_start(args, format);
+    frt_text_vadd(&text, format, args);
+    va_end(args);
+    frt_text_add(&text, "\n");
+    put(stderr, &text);
+}
+
+void frt_cli_complain(const frt_cli *cli, const char *kind, const char *message)
+{
+    if (cli->silent)
+        return;
+    frt_text text = {0};
+    frt_text_add(&text, "frtune: %s: %s\n", kind, message);
+    put(stderr, &text);
+}
+
+const char *frt_format_duration(double seconds, char text[FRT_DURATION_TEXT])
+{
+    static const char *const units[] = {"s", "ms", "us", "ns"};
+    if (!isfinite(seconds)) {
+        frt_format(text, FRT_DURATION_TEXT, "-");
+    } else if (seconds >= 3600) {
+        frt_format(text, FRT_DURATION_TEXT, "%.0f h %02.0f min", floor(seconds / 3600),
+                   floor(fmod(seconds, 3600) / 60));
+    } else if (seconds >= 100) {
+        frt_format(text, FRT_DURATION_TEXT, "%.0f min %02.0f s", floor(seconds / 60),
+                   floor(fmod(seconds, 60)));
+    } else {
+        int unit = 0;
+        for (; seconds > 0 && seconds < 0.9995 && unit + 1 < FRT_COUNT(units); unit++)
+            seconds *= 1000;
+        int decimals = (seconds < 9.995) + (seconds < 99.95);
+        frt_format(text, FRT_DURATION_TEXT, "%.*f %s", decimals, seconds, units[unit]);
+    }
+    return text;
+}
+
+static void add_time_left(frt_text *line, double fraction, double elapsed)
+{
+    double done = fraction - bar.first_fraction;
+    if (done <= 0 || elapsed < 1)
+        return;
+    char duration[FRT_DURATION_TEXT];
+    double left = ceil(elapsed * (1 - fraction) / done);
+    if (left < 100)
+        frt_text_add(line, ", %.0f s left", left);
+    else
+        frt_text_add(line, ", %s left", frt_format_duration(left, duration));
+}
+
+static void draw_bar(double fraction, frt_text *line)
+{
+    char cells[BAR_CELLS + 1] = {0};
+    for (int i = 0; i < BAR_CELLS; i++)
+        cells[i] = i < (int)(fraction * BAR_CELLS) ? '#' : '-';
+    struct winsize window = {0};
+    ioctl(STDERR_FILENO, TIOCGWINSZ, &window);
+    int room = (window.ws_col > BAR_CELLS + 4 ? window.ws_col : 80) - BAR_CELLS - 4;
+    hide_controls(line->data);
+    fprintf(stderr, "\r[%s] %.*s\033[K", cells, room, frt_text_string(line));
+    frt_text_free(line);
+    bar.drawn = true;
+}
+
+static void start_bar(double now, double fraction)
+{
+    const char *terminal = getenv("TERM");
+    bar.on_terminal = isatty(STDERR_FILENO) && !(terminal && strcmp(terminal, "dumb") == 0);
+    bar.running = true;
+    bar.start = bar.last_shown = now;
+    bar.first_fraction = fraction;
+}
+
+void frt_cli_progress(const frt_cli *cli, double fraction, const char *format, ...)
+{
+    if (cli->silent || cli->quiet)
+        return;
+    double now = frt_now();
+    fraction = fmin(fmax(fraction, 0), 1);
+    if (!bar.running)
+        start_bar(now, fraction);
+    if (now - bar.last_shown < (bar.on_terminal ? TERMINAL_INTERVAL : LOG_INTERVAL))
+        return;
+    bar.last_shown = now;
+
+    frt_text line = {0};
+    frt_text_add(&line, "%3.0f%%", floor(100 * fraction));
+    add_time_left(&line, fraction, now - bar.start);
+    frt_text_add(&line, "  ");
+    va_list args;
+    va_start(args, format);
+    frt_text_vadd(&line, format, args);
+    va_end(args);
+    if (bar.on_terminal) {
+        draw_bar(fraction, &line);
+    } else {
+        frt_text_add(&line, "\n");
+        put(stderr, &line);
+    }
+}
+
+void frt_cli_progress_end(void)
+{
+    erase_bar();
+    bar.running = false;
+}
+
+static volatile sig_atomic_t caught_signal;
+
+/* mpirun and timeout deliver one signal twice, so a repeat counts only after a moment. */
+static void note_signal(int number)
+{
+    static double first;
+    if (!caught_signal) {
+        first = frt_now();
+        caught_signal = number;
+    } else if (frt_now() - first > 0.5) {
+        signal(number, SIG_DFL);
+        raise(number);
+    }
+}
+
+const volatile sig_atomic_t *frt_cli_catch_signals(void)
+{
+    struct sigaction action = {.sa_handler = note_signal, .sa_flags = SA_RESTART};
+    sigaction(SIGINT, &action, NULL);
+    sigaction(SIGTERM, &action, NULL);
+    return &caught_signal;
+}
