@@ -1,28 +1,30 @@
+# Builds frtune under $(BUILD). docs/install.md lists the targets and the variables.
+
 BUILD ?= build
 CFLAGS ?= -O2 -g
+VERSION := $(shell sed -n 's/^.define FRT_VERSION "\(.*\)"/\1/p' include/frtune.h)
+SONAME := libfrtune.so.0
 
-PACKAGES := lua5.4 sqlite3 jansson liblzma hdf5-serial ompi-c
-FRT_CPPFLAGS := -I. -Iinclude -D_GNU_SOURCE -DFRT_HAVE_HDF5 -DFRT_HAVE_MPI -DFRT_HAVE_OPENCL \
-    -DFRT_HAVE_PAPI $(patsubst -I%,-isystem %,$(shell pkg-config --cflags $(PACKAGES)))
-FRT_CFLAGS := -std=c11 -Wall -Wextra -fPIC -fopenmp -fvisibility=hidden
-FRT_LIBS := $(shell pkg-config --libs $(PACKAGES)) -lmetis -llapacke -fopenmp -ldl -lm
+all: $(BUILD)/frtune $(BUILD)/libfrtune.a $(BUILD)/libfrtune.so
+
+include make/libraries.cfg
+
+FRT_CPPFLAGS := -I. -Iinclude -D_GNU_SOURCE $(FEATURES) $(LIBRARY_CPPFLAGS)
+FRT_CFLAGS := -std=c11 -Wall -Wextra $(if $(WERROR),-Werror) -fPIC -fopenmp -fvisibility=hidden
+FRT_LIBS := -Wl,--as-needed $(LIBRARY_LIBS) -fopenmp -ldl -lm
+COMPILE = $(CC) $(FRT_CPPFLAGS) $(CPPFLAGS) $(FRT_CFLAGS) $(CFLAGS) -MMD -MP
+LINK = $(CC) $(CFLAGS) $(LDFLAGS)
 
 SOURCES := $(sort $(shell find $(wildcard kernels models solver reports tuner) -name '*.c'))
 CLI_SOURCES := $(filter tuner/cli/%,$(SOURCES))
 LIB_SOURCES := $(filter-out $(CLI_SOURCES),$(SOURCES))
 LUA_SOURCES := $(sort $(shell find lua -name '*.lua'))
-TEST_SOURCES := $(sort $(shell find tests -name 'test_*.c'))
-SUPPORT_SOURCES := $(wildcard tests/support/*.c)
 
-LIB_OBJECTS := $(LIB_SOURCES:%.c=$(BUILD)/%.o) $(BUILD)/lua_modules.o
+GENERATED_OBJECTS := $(BUILD)/lua_modules.o
+LIB_OBJECTS := $(LIB_SOURCES:%.c=$(BUILD)/%.o) $(GENERATED_OBJECTS)
 CLI_OBJECTS := $(CLI_SOURCES:%.c=$(BUILD)/%.o)
-SUPPORT_OBJECTS := $(SUPPORT_SOURCES:%.c=$(BUILD)/%.o)
-TESTS := $(TEST_SOURCES:%.c=$(BUILD)/%)
-COMPILE = $(CC) $(FRT_CPPFLAGS) $(CPPFLAGS) $(FRT_CFLAGS) $(CFLAGS) -MMD -MP
 
-all: $(BUILD)/frtune
-
-$(BUILD)/%.o: %.c
+$(BUILD)/%.o: %.c $(BUILD)/features
 	@mkdir -p $(@D)
 	$(COMPILE) -c $< -o $@
 
@@ -30,18 +32,28 @@ $(BUILD)/lua_modules.c: $(LUA_SOURCES) make/embed-lua
 	@mkdir -p $(@D)
 	make/embed-lua $(LUA_SOURCES) > $@
 
-$(BUILD)/lua_modules.o: $(BUILD)/lua_modules.c
+$(GENERATED_OBJECTS): %.o: %.c | $(BUILD)/features
 	$(COMPILE) -c $< -o $@
 
 $(BUILD)/libfrtune.a: $(LIB_OBJECTS)
 	rm -f $@
 	$(AR) rcs $@ $^
 
+$(BUILD)/$(SONAME): $(LIB_OBJECTS)
+	$(LINK) -shared -Wl,-soname,$(SONAME) $^ $(FRT_LIBS) -o $@
+
+$(BUILD)/libfrtune.so: $(BUILD)/$(SONAME)
+	ln -sf $(SONAME) $@
+
 $(BUILD)/frtune: $(CLI_OBJECTS) $(BUILD)/libfrtune.a
-	$(CC) $(LDFLAGS) $^ $(FRT_LIBS) -o $@
+	$(LINK) $^ $(FRT_LIBS) -o $@
 
-$(TESTS): %: %.o $(SUPPORT_OBJECTS) $(BUILD)/libfrtune.a
-	$(CC) $(LDFLAGS) $^ $(FRT_LIBS) -lcmocka -o $@
+clean:
+	rm -rf $(BUILD)
 
-.PHONY: all
--include $(LIB_OBJECTS:.o=.d) $(CLI_OBJECTS:.o=.d) $(SUPPORT_OBJECTS:.o=.d) $(TESTS:=.d)
+# Tests, installation, checks and benchmarks: one file for each.
+include make/test.mk $(filter-out make/test.mk,$(sort $(wildcard make/*.mk)))
+
+.PHONY: all clean
+.DELETE_ON_ERROR:
+-include $(LIB_OBJECTS:.o=.d) $(CLI_OBJECTS:.o=.d)
