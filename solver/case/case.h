@@ -1,0 +1,82 @@
+/* A flow case: its scheme, physics and outputs, from a PyFR .ini file or a Lua table.
+
+   A case is read first, which checks all that does not depend on the mesh, and then bound to a
+   mesh. Both forms go through the same checks, which are in lua/case. */
+#ifndef FRT_CASE_CASE_H
+#define FRT_CASE_CASE_H
+
+#include "kernels/describe/state.h"
+#include "solver/case/plugin_setup.h"
+#include "solver/mesh/mesh.h"
+
+enum { FRT_MAX_STAGES = 5 };
+
+/* A Runge-Kutta scheme. Stage i takes the slope k at time t + c[i] h, and z, which starts as the
+   solution, gains h b[i] k. The next stage's input is h a[i] k plus the solution at the start of
+   the step (classical), or else plus z before that gain (two registers). */
+typedef struct frt_scheme {
+    int stages, order;
+    bool classical;
+    double a[FRT_MAX_STAGES], b[FRT_MAX_STAGES], c[FRT_MAX_STAGES];
+    double e[FRT_MAX_STAGES]; /* b minus the weights of the embedded method */
+} frt_scheme;
+
+/* How the PI controller turns error norms into step sizes. */
+typedef struct frt_controller {
+    double alpha, beta, safety, min_factor, max_factor, dt_max;
+} frt_controller;
+
+/* Starts as {0}. */
+typedef struct frt_case {
+    const char *name; /* for messages: the file's path */
+    lua_State *lua;
+    bool owns_lua;
+    int draft; /* a registry reference to the settings */
+
+    frt_precision precision; /* may be changed until the case is bound */
+    int order;
+    bool viscous;
+    double ldg_beta;
+
+    frt_scheme scheme;
+    double tstart, tend, dt, dt_min;
+    bool adaptive, uniform_norm;
+    double atol, rtol;
+    frt_controller controller;
+
+    /* The rest is set by binding. */
+    int physics; /* a registry reference to the object of lua/physics/init.lua */
+    int ndims, nvars;
+    frt_point_sets points;
+    int nintegrands;      /* that the flow integrates, of all plugins together */
+    bool needs_gradients; /* a plugin will call frt_flow_compute_gradients */
+    int nplugins;
+    frt_plugin_setup *plugins;
+
+    frt_arena arena;
+} frt_case;
+
+/* A path that ends in .lua is a Lua case; any other is an .ini file. On failure these three leave
+   `out` empty. */
+frt_status frt_case_read(const char *path, frt_case *out, frt_error *err);
+frt_status frt_case_parse_ini(const char *name, const char *text, size_t length, frt_case *out,
+                              frt_error *err);
+
+/* From the table on top of the stack, which it pops. The state must outlive the case. */
+frt_status frt_case_from_table(lua_State *lua, const char *name, frt_case *out, frt_error *err);
+
+/* Whether a script's result is meant as a case: a table with a `system`. */
+bool frt_case_is_table(lua_State *lua, int index);
+
+/* Reads the mesh at `path`, or if that is NULL makes or reads the one that the case names. */
+frt_status frt_case_load_mesh(const frt_case *setup, const char *path, const frt_warnings *warnings,
+                              frt_mesh *out, frt_error *err);
+
+/* Checks the rest against the mesh, builds the physics, and warns of settings that nothing uses.
+   The case keeps no pointer to the mesh. */
+frt_status frt_case_bind(frt_case *setup, const frt_mesh *mesh, const frt_warnings *warnings,
+                         frt_error *err);
+
+void frt_case_free(frt_case *setup);
+
+#endif

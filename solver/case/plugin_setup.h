@@ -1,0 +1,57 @@
+/* The checked settings of one output plugin. */
+#ifndef FRT_CASE_PLUGIN_SETUP_H
+#define FRT_CASE_PLUGIN_SETUP_H
+
+#include "kernels/element/element.h"
+
+typedef enum frt_plugin_kind {
+    FRT_PLUGIN_DTSTATS,
+    FRT_PLUGIN_FLUIDFORCE,
+    FRT_PLUGIN_INTEGRATE,
+    FRT_PLUGIN_NANCHECK,
+    FRT_PLUGIN_SAMPLER,
+    FRT_PLUGIN_WRITER
+} frt_plugin_kind;
+
+/* A piece of a file name: text, then the time or the file's number if `field` is 't' or 'n'. */
+typedef struct frt_name_part {
+    const char *text;
+    char field;
+    const char *format; /* for printf, of a double; empty for the shortest exact form */
+} frt_name_part;
+
+typedef struct frt_plugin_setup {
+    frt_plugin_kind kind;
+    const char *name;  /* unique in the case */
+    const char *place; /* for messages: its file, line and section */
+    int64_t nsteps;    /* accepted steps between outputs */
+    bool gradients;    /* it reads the gradients */
+
+    /* Tables. The header is NULL if none is wanted. */
+    const char *file, *header;
+    int64_t flush_rows;
+
+    /* A registry reference to the frt.kernel that gives its values at points, or 0. */
+    int kernel;
+    int nvalues;
+
+    /* integrate and fluidforce: the rule is that of elements of these orders, by shape. */
+    int quadrature_order[FRT_ELEMENT_SHAPES];
+    frt_point_sets quadrature_points;
+
+    int first_integrand; /* integrate: its place among the flow's, if it has no kernel */
+    double norm;         /* integrate: p of the L-p norm, INFINITY, or 0 for plain integrals */
+    int boundary;        /* fluidforce: in the mesh's list */
+
+    int npoints;    /* sampler */
+    double *points; /* three coordinates to a point */
+
+    /* writer */
+    double dt_out;
+    const char *folder, *series;
+    int nparts;
+    frt_name_part *parts;
+    bool vtu, checkpoint;
+} frt_plugin_setup;
+
+#endif
