@@ -1,0 +1,127 @@
+--- A perfect gas: its states and their inviscid flux.
+---
+--- A state holds the one reciprocal of its density. Whatever a kernel does not use of a state is
+--- dropped from its graph, and equal expressions are shared, so making one twice costs nothing.
+local frt = require "frtune"
+
+--- A plain number, a case number or a symbolic value.
+---@alias frt.Real any
+
+---@class frt.State
+---@field conserved frt.Real[] density, momentum, total energy
+---@field rho frt.Real
+---@field volume frt.Real 1 / rho
+---@field momentum frt.Real[]
+---@field velocity frt.Real[]
+---@field E frt.Real
+---@field p frt.Real
+
+--- The gas in `ndims` dimensions.
+---@param ndims integer
+---@param gamma frt.Real
+---@return frt.Gas
+return function(ndims, gamma)
+  ---@class frt.Gas
+  local gas = { ndims = ndims, nvars = ndims + 2, gamma = gamma, gamma_minus_one = gamma - 1 }
+  local energy_per_pressure = 1 / gas.gamma_minus_one
+
+  --- The list of f(1) to f(ndims).
+  ---@param f fun(i: integer): frt.Real
+  ---@return frt.Real[]
+  function gas.vector(f)
+    local vector = {}
+    for i = 1, ndims do
+      vector[i] = f(i)
+    end
+    return vector
+  end
+
+  --- A list with one entry for each conserved variable.
+  ---@param mass frt.Real
+  ---@param momentum frt.Real[]
+  ---@param energy frt.Real
+  ---@return frt.Real[]
+  function gas.pack(mass, momentum, energy)
+    local list = table.move(momentum, 1, ndims, 2, { mass })
+    list[ndims + 2] = energy
+    return list
+  end
+
+  --- The state with these conserved variables.
+  ---@param u frt.Real[]
+  ---@return frt.State
+  function gas.state(u)
+    local rho, E = u[1], u[ndims + 2]
+    local volume = 1 / rho
+    local momentum = gas.vector(function(i) return u[i + 1] end)
+    local velocity = gas.vector(function(i) return momentum[i] * volume end)
+    local p = gas.gamma_minus_one * (E - 0.5 * frt.dot(momentum, velocity))
+    return {
+      conserved = u, rho = rho, volume = volume, momentum = momentum, velocity = velocity,
+      E = E, p = p,
+    }
+  end
+
+  --- The state with this density, velocity and pressure.
+  ---@param rho frt.Real
+  ---@param velocity frt.Real[]
+  ---@param p frt.Real
+  ---@return frt.State
+  function gas.primitive(rho, velocity, p)
+    local momentum = gas.vector(function(i) return rho * velocity[i] end)
+    local E = energy_per_pressure * p + 0.5 * frt.dot(momentum, velocity)
+    return {
+      conserved = gas.pack(rho, momentum, E), rho = rho, volume = 1 / rho, momentum = momentum,
+      velocity = velocity, E = E, p = p,
+    }
+  end
+
+  ---@param state frt.State
+  ---@return frt.Real
+  function gas.sound_speed(state)
+    return frt.sqrt(gamma * state.p * state.volume)
+  end
+
+  --- Total enthalpy per unit mass.
+  ---@param state frt.State
+  ---@return frt.Real
+  function gas.enthalpy(state)
+    return (state.E + state.p) * state.volume
+  end
+
+  --- The inviscid flux along n.
+  ---@param state frt.State
+  ---@param n frt.Real[]
+  ---@return frt.Real[]
+  function gas.normal_flux(state, n)
+    local un = frt.dot(state.velocity, n)
+    local momentum = gas.vector(function(i) return state.momentum[i] * un + state.p * n[i] end)
+    return gas.pack(state.rho * un, momentum, (state.E + state.p) * un)
+  end
+
+  --- Density times the velocity's gradient: entry [k][i] is for d v_i / d x_k.
+  ---@param state frt.State
+  ---@param grad frt.Real[][] of the conserved variables
+  ---@return frt.Real[][]
+  function gas.scaled_velocity_gradient(state, grad)
+    return gas.vector(function(k)
+      return gas.vector(function(i) return grad[k][i + 1] - state.velocity[i] * grad[k][1] end)
+    end)
+  end
+
+  --- Entry [k] holds the derivatives along x_k of density, velocity and pressure.
+  ---@param state frt.State
+  ---@param grad frt.Real[][] of the conserved variables
+  ---@return frt.Real[][]
+  function gas.primitive_gradient(state, grad)
+    local scaled = gas.scaled_velocity_gradient(state, grad)
+    local half_speed_squared = 0.5 * frt.dot(state.velocity, state.velocity)
+    return gas.vector(function(k)
+      local kinetic = frt.dot(state.velocity, scaled[k]) + half_speed_squared * grad[k][1]
+      local velocity = gas.vector(function(i) return scaled[k][i] * state.volume end)
+      return gas.pack(grad[k][1], velocity, gas.gamma_minus_one * (grad[k][ndims + 2] - kinetic))
+    end)
+  end
+
+  return gas
+end
