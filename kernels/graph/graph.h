@@ -72,8 +72,9 @@ typedef struct frt_node {
 
 typedef struct frt_store {
     frt_access access;
-    int value; /* a node */
-    int when;  /* a node: written only where it is not 0. Or -1: always */
+    int value;    /* a node */
+    int when;     /* a node: written only where it is not 0. Or -1: always */
+    double share; /* how often `when` is expected to hold; only the counts use it */
 } frt_store;
 
 typedef enum frt_operand_kind {
@@ -121,6 +122,9 @@ typedef struct frt_graph {
 
 void frt_graph_free(frt_graph *graph);
 const char *frt_op_name(frt_op op);
+int frt_op_arity(frt_op op); /* of a pointwise operation */
+int frt_graph_face_points(const frt_graph *graph, unsigned faces);
+int frt_store_points(const frt_graph *graph, const frt_store *store);
 int frt_graph_find_operand(const frt_graph *graph, const char *name); /* or -1 */
 int frt_graph_find_scalar(const frt_graph *graph, const char *name);  /* or -1 */
 
