@@ -1,0 +1,50 @@
+#include "reports/plot/bars.h"
+
+#include <math.h>
+
+enum { ROW = 26, THICKNESS = 20, GAP = 8, NAME_ROOM = 210, FIGURE_ROOM = 190 };
+
+frt_bars frt_bars_begin(double width, double longest)
+{
+    double left = fmin(NAME_ROOM, width / 3);
+    double room = width - left - fmin(FIGURE_ROOM, width / 3);
+    return (frt_bars){.svg.width = width,
+                      .left = left,
+                      .scale = longest > 0 ? room / longest : 0,
+                      .end = {left, GAP}};
+}
+
+void frt_bars_segment(frt_bars *bars, double value, int colour, const char *label,
+                      const char *details)
+{
+    double width = value * bars->scale;
+    if (!(width > 0) || !isfinite(width))
+        return;
+    frt_text *out = &bars->svg.body;
+    frt_svg_start_shape(out, "rect", (frt_pen){FRT_MARK_SQUARE, colour});
+    frt_text_add(out, " x=\"%.1f\" y=\"%.1f\" width=\"%.1f\" height=\"%d\"", bars->end.x,
+                 bars->end.y, fmax(width - 1, 0.5), THICKNESS);
+    frt_svg_end_shape(out, "rect", details);
+    if (label && frt_markup_width(label, FRT_FONT_SIZE) + 4 < width) {
+        frt_spot middle = {bars->end.x + width / 2, bars->end.y + THICKNESS / 2.0};
+        frt_svg_text(out, middle, "middle", "inside", label);
+    }
+    bars->end.x += width;
+}
+
+void frt_bars_end_row(frt_bars *bars, const char *name, const char *figure)
+{
+    frt_text *out = &bars->svg.body;
+    char label[FRT_LABEL_SIZE];
+    double y = bars->end.y + THICKNESS / 2.0;
+    frt_markup_shorten(name, FRT_FONT_SIZE, bars->left - 2 * GAP, label);
+    frt_svg_text(out, (frt_spot){bars->left - GAP, y}, "end", "key", label);
+    frt_markup_shorten(figure, FRT_FONT_SIZE, bars->svg.width - bars->end.x - GAP, label);
+    frt_svg_text(out, (frt_spot){bars->end.x + GAP, y}, "start", "tick", label);
+    bars->end = (frt_spot){bars->left, bars->end.y + ROW};
+}
+
+void frt_bars_finish(frt_bars *bars, const char *description, frt_text *out)
+{
+    frt_svg_finish(&bars->svg, bars->end.y, description, out);
+}

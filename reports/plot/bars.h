@@ -1,0 +1,22 @@
+/* A figure of horizontal bars: a row has a name, one or more segments, and a figure at its end. */
+#ifndef FRT_PLOT_BARS_H
+#define FRT_PLOT_BARS_H
+
+#include "reports/plot/svg.h"
+
+typedef struct frt_bars {
+    frt_svg svg;
+    double left, scale; /* where bars start, and pixels to one unit of value */
+    frt_spot end;       /* of the row so far: its right end and its top */
+} frt_bars;
+
+/* `longest` is the largest sum of a row's segments. */
+frt_bars frt_bars_begin(double width, double longest);
+
+/* `label` is written inside the segment if it fits. It and `details` may be NULL. */
+void frt_bars_segment(frt_bars *bars, double value, int colour, const char *label,
+                      const char *details);
+void frt_bars_end_row(frt_bars *bars, const char *name, const char *figure);
+void frt_bars_finish(frt_bars *bars, const char *description, frt_text *out);
+
+#endif
