@@ -5,6 +5,8 @@
 
 /* clang-format off */
 #define COMMANDS(X) \
+    X(manual) \
+    X(completion) \
     X(help)
 /* clang-format on */
 
