@@ -1,0 +1,337 @@
+#include "tuner/search/surrogate.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "kernels/base/memory.h"
+
+enum { DIFFERENT, APART, POWER_OF_TWO, TRAITS };
+enum {
+    MOST_ASSUMED = 64,
+    ROWS = FRT_MOST_OBSERVED + MOST_ASSUMED,
+    CACHED_LEVELS = 32,
+    NOISE = FRT_MAX_PARAMETERS * TRAITS, /* the last of the weights */
+    WEIGHTS
+};
+
+#define TYPICAL_WEIGHTS                                                                            \
+    {                                                                                              \
+        0.1, 0.4, 0.1                                                                              \
+    }
+#define TYPICAL_NOISE 0.01
+#define LEAST_NOISE 1e-3
+#define WEIGHT_SPREAD 1.0
+#define LEARNING_RATE 0.3
+
+/* How one parameter's numbers map to [0, 1]. */
+typedef struct scale {
+    int parameter;
+    bool ordered; /* it has more than two numbers */
+    double unit, origin, length;
+} scale;
+
+/* A level, as the covariance sees it. */
+typedef struct place {
+    int level;
+    bool ordered, power_of_two;
+    float position;
+} place;
+
+/* One parameter's factors between one level and the first `rows` points. */
+typedef struct column {
+    int level, rows;
+    float factors[ROWS];
+} column;
+
+struct frt_surrogate {
+    const frt_space *space;
+    int nscales; /* parameters that vary */
+    scale scales[FRT_MAX_PARAMETERS];
+    double weights[WEIGHTS], typical[WEIGHTS];
+    double amplitude;
+
+    int rows;
+    frt_point points[ROWS];
+    place places[ROWS][FRT_MAX_PARAMETERS];
+    float whitener[ROWS][ROWS]; /* the inverse of the covariance's Cholesky factor */
+    float coefficients[ROWS];   /* the covariance's inverse times the values */
+    column columns[FRT_MAX_PARAMETERS][CACHED_LEVELS];
+    float inverse[FRT_MOST_OBSERVED][FRT_MOST_OBSERVED]; /* working room for learning */
+};
+
+static double stretch(double number, double unit)
+{
+    return asinh(number / unit);
+}
+
+static scale make_scale(const frt_parameter *parameter, int index)
+{
+    double low = INFINITY, high = -INFINITY, unit = INFINITY;
+    int numbers = 0;
+    for (int i = 0; i < parameter->count; i++) {
+        double number = parameter->values[i].number;
+        numbers += !isnan(number);
+        low = fmin(low, number);
+        high = fmax(high, number);
+        unit = number != 0 ? fmin(unit, fabs(number)) : unit;
+    }
+    if (numbers <= 2 || low == high)
+        return (scale){.parameter = index};
+    return (scale){index, true, unit, stretch(low, unit), stretch(high, unit) - stretch(low, unit)};
+}
+
+static place place_of(const frt_surrogate *surrogate, int s, int level)
+{
+    const scale *axis = &surrogate->scales[s];
+    const frt_parameter *parameter = &surrogate->space->parameters[axis->parameter];
+    double number = level == FRT_ABSENT ? NAN : parameter->values[level - 1].number;
+    if (!axis->ordered || isnan(number))
+        return (place){.level = level};
+    int exponent = 0;
+    double position = (stretch(number, axis->unit) - axis->origin) / axis->length;
+    return (place){level, true, number == 0 || frexp(number, &exponent) == 0.5, (float)position};
+}
+
+/* A word, or an absent parameter, lies half the scale away from every number. */
+static void compare(const place *a, const place *b, float unlike[TRAITS])
+{
+    unlike[DIFFERENT] = (float)(a->level != b->level);
+    bool both = a->ordered && b->ordered, one = a->ordered != b->ordered;
+    unlike[APART] = both ? fabsf(a->position - b->position) : 0.5F * (float)one;
+    unlike[POWER_OF_TWO] = both ? (float)(a->power_of_two != b->power_of_two) : 0.5F * (float)one;
+}
+
+static const float *factors_of(frt_surrogate *surrogate, int s, int level)
+{
+    column *cached = &surrogate->columns[s][level % CACHED_LEVELS];
+    if (cached->level != level)
+        cached->rows = 0;
+    cached->level = level;
+    if (cached->rows >= surrogate->rows)
+        return cached->factors;
+
+    place here = place_of(surrogate, s, level);
+    const double *weights = &surrogate->weights[s * TRAITS];
+    for (; cached->rows < surrogate->rows; cached->rows++) {
+        float unlike[TRAITS];
+        compare(&here, &surrogate->places[cached->rows][s], unlike);
+        double exponent = 0;
+        for (int t = 0; t < TRAITS; t++)
+            exponent += weights[t] * unlike[t];
+        cached->factors[cached->rows] = expf((float)-exponent);
+    }
+    return cached->factors;
+}
+
+/* Between a point and each row. */
+static void covariances(frt_surrogate *surrogate, const frt_point *point, float *out)
+{
+    int rows = surrogate->rows;
+    for (int i = 0; i < rows; i++)
+        out[i] = 1;
+    for (int s = 0; s < surrogate->nscales; s++) {
+        const float *factors =
+            factors_of(surrogate, s, point->levels[surrogate->scales[s].parameter]);
+#pragma omp simd
+        for (int i = 0; i < rows; i++)
+            out[i] *= factors[i];
+    }
+    /* Arithmetic on numbers near underflow is very slow, and they change nothing. */
+#pragma omp simd
+    for (int i = 0; i < rows; i++)
+        out[i] = out[i] < 1e-6F ? 0 : out[i];
+}
+
+static float dot(const float *a, const float *b, int count)
+{
+    float sum = 0;
+#pragma omp simd reduction(+ : sum) simdlen(8)
+    for (int i = 0; i < count; i++)
+        sum += a[i] * b[i];
+    return sum;
+}
+
+static void add_multiple(float *to, float factor, const float *from, int count)
+{
+#pragma omp simd
+    for (int i = 0; i < count; i++)
+        to[i] += factor * from[i];
+}
+
+/* Whitens the point's covariances, and gives the variance that the rows leave it. */
+static double whiten(frt_surrogate *surrogate, const frt_point *point, float *white)
+{
+    float covariance[ROWS];
+    covariances(surrogate, point, covariance);
+    for (int i = 0; i < surrogate->rows; i++)
+        white[i] = dot(surrogate->whitener[i], covariance, i + 1);
+    return fmax(1 - dot(white, white, surrogate->rows), 0);
+}
+
+static void add_row(frt_surrogate *surrogate, const frt_point *point)
+{
+    float white[ROWS];
+    int row = surrogate->rows;
+    double variance = whiten(surrogate, point, white) + surrogate->weights[NOISE];
+    float diagonal = (float)(1 / sqrt(variance));
+    memset(surrogate->whitener[row], 0, row * sizeof(float));
+    for (int i = 0; i < row; i++)
+        add_multiple(surrogate->whitener[row], -diagonal * white[i], surrogate->whitener[i], i + 1);
+    surrogate->whitener[row][row] = diagonal;
+
+    surrogate->points[row] = *point;
+    for (int s = 0; s < surrogate->nscales; s++)
+        surrogate->places[row][s] =
+            place_of(surrogate, s, point->levels[surrogate->scales[s].parameter]);
+    surrogate->coefficients[row] = 0;
+    surrogate->rows++;
+}
+
+static void keep_rows(frt_surrogate *surrogate, int rows)
+{
+    surrogate->rows = rows;
+    for (int s = 0; s < surrogate->nscales; s++)
+        for (int c = 0; c < CACHED_LEVELS; c++)
+            if (surrogate->columns[s][c].rows > rows)
+                surrogate->columns[s][c].rows = rows;
+}
+
+void frt_surrogate_fit(frt_surrogate *surrogate, const frt_observations *data)
+{
+    int same = 0;
+    while (same < surrogate->rows && same < data->count &&
+           memcmp(&surrogate->points[same], &data->points[same], sizeof(frt_point)) == 0)
+        same++;
+    keep_rows(surrogate, same);
+    while (surrogate->rows < data->count)
+        add_row(surrogate, &data->points[surrogate->rows]);
+
+    float values[ROWS];
+    double squares = 1; /* as if from one more observation, so that it is never 0 */
+    memset(surrogate->coefficients, 0, sizeof surrogate->coefficients);
+    for (int i = 0; i < data->count; i++) {
+        values[i] = (float)data->values[i];
+        float white = dot(surrogate->whitener[i], values, i + 1);
+        add_multiple(surrogate->coefficients, white, surrogate->whitener[i], i + 1);
+        squares += white * white;
+    }
+    surrogate->amplitude = sqrt(squares / (data->count + 1));
+}
+
+void frt_surrogate_assume(frt_surrogate *surrogate, const frt_point *point)
+{
+    if (surrogate->rows < ROWS)
+        add_row(surrogate, point);
+}
+
+double frt_surrogate_mean(frt_surrogate *surrogate, const frt_point *point, double *most_deviation)
+{
+    float covariance[ROWS], closest = 0;
+    covariances(surrogate, point, covariance);
+#pragma omp simd reduction(max : closest)
+    for (int i = 0; i < surrogate->rows; i++)
+        closest = covariance[i] > closest ? covariance[i] : closest;
+    *most_deviation =
+        surrogate->amplitude * sqrt(1 - closest * closest / (1 + surrogate->weights[NOISE]));
+    return dot(covariance, surrogate->coefficients, surrogate->rows);
+}
+
+double frt_surrogate_deviation(frt_surrogate *surrogate, const frt_point *point)
+{
+    float white[ROWS];
+    return surrogate->amplitude * sqrt(whiten(surrogate, point, white));
+}
+
+/* The lower triangle of the covariance's inverse. */
+static void invert(frt_surrogate *surrogate)
+{
+    for (int i = 0; i < surrogate->rows; i++) {
+        memset(surrogate->inverse[i], 0, (i + 1) * sizeof(float));
+        for (int k = i; k < surrogate->rows; k++)
+            add_multiple(surrogate->inverse[i], surrogate->whitener[k][i], surrogate->whitener[k],
+                         i + 1);
+    }
+}
+
+/* Of the logarithm of the likelihood, by the logarithm of each weight. */
+static void likelihood_gradient(frt_surrogate *surrogate, double gradient[WEIGHTS])
+{
+    invert(surrogate);
+    const float *alpha = surrogate->coefficients;
+    double variance = surrogate->amplitude * surrogate->amplitude;
+    memset(gradient, 0, WEIGHTS * sizeof *gradient);
+    for (int i = 0; i < surrogate->rows; i++) {
+        float covariance[ROWS];
+        covariances(surrogate, &surrogate->points[i], covariance);
+        gradient[NOISE] += 0.5 * (alpha[i] * alpha[i] / variance - surrogate->inverse[i][i]);
+        for (int j = 0; j < i; j++) {
+            double pull =
+                (surrogate->inverse[i][j] - alpha[i] * alpha[j] / variance) * covariance[j];
+            for (int s = 0; s < surrogate->nscales; s++) {
+                float unlike[TRAITS];
+                compare(&surrogate->places[i][s], &surrogate->places[j][s], unlike);
+                for (int t = 0; t < TRAITS; t++)
+                    gradient[s * TRAITS + t] += pull * unlike[t];
+            }
+        }
+    }
+    for (int w = 0; w < WEIGHTS; w++)
+        gradient[w] *= surrogate->weights[w];
+}
+
+/* Each weight has a log-normal prior about its typical value. A step changes it by a bounded
+   factor, which shrinks whenever its gradient changes sign. */
+void frt_surrogate_learn(frt_surrogate *surrogate, const frt_observations *data, int steps)
+{
+    double rates[WEIGHTS], last[WEIGHTS] = {0};
+    for (int w = 0; w < WEIGHTS; w++)
+        rates[w] = LEARNING_RATE;
+    for (int step = 0; step < steps; step++) {
+        double gradient[WEIGHTS];
+        frt_surrogate_fit(surrogate, data);
+        likelihood_gradient(surrogate, gradient);
+        for (int w = 0; w < WEIGHTS; w++) {
+            double excess = log(surrogate->weights[w] / surrogate->typical[w]);
+            double slope = gradient[w] - excess / (WEIGHT_SPREAD * WEIGHT_SPREAD);
+            rates[w] *= slope * last[w] < 0 ? 0.5 : 1;
+            last[w] = slope;
+            surrogate->weights[w] *= exp(rates[w] * tanh(slope));
+        }
+        surrogate->weights[NOISE] = fmax(surrogate->weights[NOISE], LEAST_NOISE);
+        keep_rows(surrogate, 0);
+    }
+}
+
+void frt_surrogate_inherit(frt_surrogate *surrogate, const frt_surrogate *teacher)
+{
+    for (int w = 0; w < NOISE; w++) {
+        surrogate->typical[w] = sqrt(surrogate->typical[w] * teacher->weights[w]);
+        surrogate->weights[w] = surrogate->typical[w];
+    }
+    keep_rows(surrogate, 0);
+}
+
+frt_status frt_surrogate_create(const frt_space *space, frt_surrogate **out, frt_error *err)
+{
+    const double typical[TRAITS] = TYPICAL_WEIGHTS;
+    FRT_TRY(FRT_ALLOC(*out, 1, err));
+    frt_surrogate *surrogate = *out;
+    surrogate->space = space;
+    for (int p = 0; p < space->size.nparameters; p++)
+        if (space->parameters[p].count > 1)
+            surrogate->scales[surrogate->nscales++] = make_scale(&space->parameters[p], p);
+    for (int w = 0; w < NOISE; w++) {
+        /* Where a parameter has no order, being different is all there is to it. */
+        bool unordered = w % TRAITS == DIFFERENT && !surrogate->scales[w / TRAITS].ordered;
+        surrogate->typical[w] = unordered ? 0.25 : typical[w % TRAITS];
+    }
+    surrogate->typical[NOISE] = TYPICAL_NOISE;
+    memcpy(surrogate->weights, surrogate->typical, sizeof surrogate->weights);
+    return FRT_OK;
+}
+
+void frt_surrogate_free(frt_surrogate *surrogate)
+{
+    free(surrogate);
+}
