@@ -33,17 +33,37 @@ typedef struct frt_device_info {
     size_t max_shared;     /* shared memory of one block, opt-in included */
     size_t cache_bytes[3]; /* L1 of one unit, L2, L3; 0 where there is none */
     size_t memory_bytes;
+    /* What one multiprocessor can hold at once; 0 where that is not known. */
+    int unit_threads, unit_registers;
+    size_t unit_shared;
 } frt_device_info;
 
 typedef struct frt_device frt_device;
 
-/* `spec` is cpu, cuda[:N] or opencl[:N]; NULL is the fastest present. */
+/* `spec` is cpu, cuda[:N] or opencl[:N]; NULL is the fastest present. Under mpirun, a rank takes
+   its share of the node's cores and, unless N is given, a GPU of its own. */
 frt_status frt_device_open(const char *spec, frt_device **out, frt_error *err);
+
+/* The same inside someone else's program: it pins no thread and sets no environment variable. */
+frt_status frt_device_open_guest(const char *spec, frt_device **out, frt_error *err);
+
+/* A typical CUDA card of that capability (90 is an H100), which needs NVRTC and no GPU. It can be
+   described and compiled for; anything else is FRT_EDEVICE. `backend` must be "cuda". */
+frt_status frt_device_open_offline(const char *backend, int capability, frt_device **out,
+                                   frt_error *err);
+
 void frt_device_close(frt_device *device); /* accepts NULL */
 const frt_device_info *frt_device_describe(const frt_device *device);
 frt_status frt_device_finish(frt_device *device, frt_error *err);
 
-/* Memory */
+/* Between these two calls, the calling thread's work on a CUDA device goes to the caller's own
+   CUstream, where NULL is the default stream. Other threads may do the same at the same time. The
+   caller's current context comes back with the second. Other back ends ignore both. */
+void frt_stream_borrow(frt_device *device, void *stream);
+void frt_stream_return(frt_device *device);
+
+/* Memory. A back end that lacks a placement says FRT_UNFIT. Kernels take buffers that are on the
+   device, managed or mapped; pinned and pageable ones are for copies. */
 
 typedef enum frt_placement {
     FRT_ON_DEVICE,
@@ -73,6 +93,23 @@ frt_status frt_buffer_copy(frt_device *device, const frt_buffer *to, size_t to_o
                            const frt_buffer *from, size_t from_offset, size_t bytes,
                            frt_error *err);
 
+/* The caller's own host or CUDA memory as a buffer, never to be freed here. */
+static inline frt_buffer frt_buffer_wrap(void *handle, size_t bytes)
+{
+    return (frt_buffer){.handle = handle, .bytes = bytes, .placement = FRT_ON_DEVICE};
+}
+
+const char *frt_placement_name(frt_placement placement);
+
+/* Copies aside: between device and pinned buffers, in order among themselves, while kernels run.
+   An exchange of halos goes: pack, fork, copy out, launch the interior, wait, send and receive,
+   copy in, join, launch the rest. On a cpu a copy is done at once and the others do nothing. */
+frt_status frt_aside_fork(frt_device *device, frt_error *err); /* later copies follow work so far */
+frt_status frt_aside_copy(frt_device *device, const frt_buffer *to, size_t to_offset,
+                          const frt_buffer *from, size_t from_offset, size_t bytes, frt_error *err);
+frt_status frt_aside_wait(frt_device *device, frt_error *err); /* the host waits for the copies */
+frt_status frt_aside_join(frt_device *device, frt_error *err); /* later work follows the copies */
+
 /* Programs */
 
 /* On a cpu the entry is `void entry(void **args)`, each item pointing at one argument, and it
@@ -81,6 +118,7 @@ typedef struct frt_code {
     const char *source;
     const char *entry;
     const char *const *flags; /* for the compiler, ended by NULL; or NULL */
+    double time_limit;        /* seconds that a cpu's compiler may take, or 0; past it, FRT_UNFIT */
 } frt_code;
 
 /* What the compiler reports; -1 where it does not. */
