@@ -1,0 +1,90 @@
+/* What a back end provides. device.c checks arguments and keeps the cache, then calls these. */
+#ifndef FRT_DEVICE_BACKEND_H
+#define FRT_DEVICE_BACKEND_H
+
+#include "kernels/device/cache.h"
+#include "kernels/device/device.h"
+
+typedef struct frt_backend frt_backend;
+
+/* The first member of each back end's own device, program and recording. */
+struct frt_device {
+    const frt_backend *backend;
+    frt_device_info info;
+    frt_hash target; /* whatever else its binaries depend on */
+    bool guest, offline;
+    double timer_started;
+};
+
+struct frt_program {
+    frt_device *device;
+};
+
+struct frt_recording {
+    frt_device *device;
+};
+
+/* A copy within bounds, of at least one byte. */
+typedef struct frt_copy {
+    const frt_buffer *to, *from;
+    size_t to_offset, from_offset, bytes;
+    bool aside;
+} frt_copy;
+
+typedef enum frt_aside_step { FRT_ASIDE_FORK, FRT_ASIDE_WAIT, FRT_ASIDE_JOIN } frt_aside_step;
+
+enum { FRT_ANY_DEVICE = -1 };
+
+struct frt_backend {
+    const char *name;
+    size_t device_size, program_size; /* device.c allocates both, zeroed */
+
+    frt_status (*count)(int *count, frt_error *err); /* at least 1, or else why there is none */
+    frt_status (*open)(frt_device *device, int index, frt_error *err);
+    void (*close)(frt_device *device); /* also after an open that failed */
+    frt_status (*finish)(frt_device *device, frt_error *err);
+
+    /* `buffer` comes with its size and placement. Pageable memory is not the back end's to make. */
+    frt_status (*allocate)(frt_device *device, frt_buffer *buffer, frt_error *err);
+    void (*release)(frt_device *device, frt_buffer *buffer);
+    frt_status (*zero)(frt_device *device, const frt_buffer *buffer, frt_error *err);
+    frt_status (*copy)(frt_device *device, const frt_copy *copy, frt_error *err);
+
+    frt_status (*compile)(frt_device *device, const frt_code *code, frt_binary *out,
+                          frt_error *err);
+    frt_status (*load)(frt_program *program, const frt_code *code, const frt_binary *binary,
+                       frt_error *err);
+    void (*unload)(frt_program *program); /* also after a load that failed */
+    frt_status (*launch)(frt_program *program, const frt_launch *launch, const frt_arg *args,
+                         int count, frt_error *err);
+
+    /* The rest are NULL where the back end has no such thing. */
+    frt_status (*gemm)(frt_device *device, const frt_gemm *gemm, frt_error *err);
+    frt_status (*aside)(frt_device *device, frt_aside_step step, frt_error *err);
+    void (*borrow_stream)(frt_device *device, void *stream);
+    void (*return_stream)(frt_device *device);
+    frt_status (*start_timer)(frt_device *device, frt_error *err);
+    frt_status (*stop_timer)(frt_device *device, double *seconds, frt_error *err);
+    frt_status (*begin_recording)(frt_device *device, frt_error *err);
+    frt_status (*end_recording)(frt_device *device, frt_recording **out, frt_error *err);
+    frt_status (*replay)(frt_recording *recording, frt_error *err);
+    void (*free_recording)(frt_recording *recording);
+};
+
+extern const frt_backend frt_cpu, frt_cuda, frt_opencl;
+
+enum { FRT_BACKENDS = 3 };
+extern const frt_backend *const frt_backends[FRT_BACKENDS];
+
+frt_status frt_cuda_open_offline(frt_device *device, int capability, frt_error *err);
+
+/* Fills in the caches and a unit's limits as a typical card of info->capability has them. */
+void frt_cuda_describe_typical_units(frt_device_info *info);
+
+/* FRT_UNFIT, with the compiler's words from the line of its first error on. */
+frt_status frt_compile_failure(const char *words, frt_error *err);
+
+/* FRT_EDEVICE for an offline device. */
+frt_status frt_device_require_hardware(const frt_device *device, frt_error *err);
+
+#endif
