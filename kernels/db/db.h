@@ -70,6 +70,7 @@ typedef struct frt_db_device_entry {
 /* A NULL or empty `calibration` keeps the one that is there. */
 frt_status frt_db_put_device(frt_db *db, const frt_device_info *info, const char *calibration,
                              frt_error *err);
+frt_status frt_db_put_device_entry(frt_db *db, const frt_db_device_entry *entry, frt_error *err);
 frt_status frt_db_devices(frt_db *db, frt_arena *arena, frt_db_device_entry **out, int *count,
                           frt_error *err);
 

@@ -2,6 +2,7 @@
 #ifndef FRT_SESSION_PROBLEM_H
 #define FRT_SESSION_PROBLEM_H
 
+#include "kernels/base/text.h"
 #include "kernels/db/db.h"
 #include "kernels/describe/description.h"
 #include "kernels/graph/sample.h"
