@@ -200,7 +200,7 @@ static frt_status check_header(frt_db *db, frt_error *err)
 
 static frt_status check_contents(frt_db *db, frt_error *err)
 {
-    static const frt_table *const tables[] = {
+    static const frt_db_table *const tables[] = {
         &frt_device_table,  &frt_record_table, &frt_trial_table,     &frt_source_table,
         &frt_counter_table, &frt_run_table,    &frt_run_kernel_table};
     char verdict[256];

@@ -103,7 +103,7 @@ const char frt_db_schema[] =
     COLUMN("time", TIME, of.time)
 
 #define ROW frt_device_row
-const frt_table frt_device_table = {"devices", sizeof(ROW), (const frt_column[]){
+const frt_db_table frt_device_table = {"devices", sizeof(ROW), (const frt_db_column[]){
     COLUMN("backend", TEXT, device.backend),
     COLUMN("hardware", TEXT, device.hardware),
     COLUMN("threads", INT, device.threads),
@@ -128,7 +128,7 @@ const frt_table frt_device_table = {"devices", sizeof(ROW), (const frt_column[])
 #undef ROW
 
 #define ROW frt_db_record
-const frt_table frt_record_table = {"records", sizeof(ROW), (const frt_column[]){
+const frt_db_table frt_record_table = {"records", sizeof(ROW), (const frt_db_column[]){
     KEY_COLUMNS,
     EVIDENCE_COLUMNS(best),
     COLUMN("confirmed", BOOL, confirmed),
@@ -149,7 +149,7 @@ const frt_table frt_record_table = {"records", sizeof(ROW), (const frt_column[])
 #undef ROW
 
 #define ROW frt_db_trial
-const frt_table frt_trial_table = {"trials", sizeof(ROW), (const frt_column[]){
+const frt_db_table frt_trial_table = {"trials", sizeof(ROW), (const frt_db_column[]){
     COMPUTED("id", INT64, id, "id"),
     COLUMN("record", INT64, record),
     COLUMN("outcome", OUTCOME, outcome),
@@ -165,7 +165,7 @@ const frt_table frt_trial_table = {"trials", sizeof(ROW), (const frt_column[]){
 #undef ROW
 
 #define ROW frt_source_row
-const frt_table frt_source_table = {"sources", sizeof(ROW), (const frt_column[]){
+const frt_db_table frt_source_table = {"sources", sizeof(ROW), (const frt_db_column[]){
     COLUMN("record", INT64, record),
     COLUMN("code", TEXT, source.code),
     COLUMN("entry", TEXT, source.entry),
@@ -186,7 +186,7 @@ const frt_table frt_source_table = {"sources", sizeof(ROW), (const frt_column[])
 #undef ROW
 
 #define ROW frt_db_counter
-const frt_table frt_counter_table = {"counters", sizeof(ROW), (const frt_column[]){
+const frt_db_table frt_counter_table = {"counters", sizeof(ROW), (const frt_db_column[]){
     COLUMN("record", INT64, record),
     COLUMN("event", TEXT, event),
     COLUMN("value", REAL, value),
@@ -194,7 +194,7 @@ const frt_table frt_counter_table = {"counters", sizeof(ROW), (const frt_column[
 #undef ROW
 
 #define ROW frt_db_run
-const frt_table frt_run_table = {"runs", sizeof(ROW), (const frt_column[]){
+const frt_db_table frt_run_table = {"runs", sizeof(ROW), (const frt_db_column[]){
     KEY_COLUMNS,
     COLUMN("plan", TEXT, plan),
     COLUMN("solved", BOOL, solved),
@@ -217,7 +217,7 @@ const frt_table frt_run_table = {"runs", sizeof(ROW), (const frt_column[]){
 #undef ROW
 
 #define ROW frt_run_kernel_row
-const frt_table frt_run_kernel_table = {"run_kernels", sizeof(ROW), (const frt_column[]){
+const frt_db_table frt_run_kernel_table = {"run_kernels", sizeof(ROW), (const frt_db_column[]){
     COLUMN("run", INT64, run),
     COLUMN("name", TEXT, kernel.name),
     COLUMN("hash", TEXT, kernel.hash),

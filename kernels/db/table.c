@@ -10,7 +10,7 @@
 #include "kernels/db/connection.h"
 #include "kernels/db/record.h"
 
-const char *frt_column_text(const frt_column *column, const void *row)
+const char *frt_db_column_text(const frt_db_column *column, const void *row)
 {
     const void *field = (const char *)row + column->offset;
     switch (column->type) {
@@ -25,7 +25,7 @@ const char *frt_column_text(const frt_column *column, const void *row)
     }
 }
 
-int64_t frt_column_integer(const frt_column *column, const void *row)
+int64_t frt_db_column_integer(const frt_db_column *column, const void *row)
 {
     const void *field = (const char *)row + column->offset;
     if (column->type == FRT_COLUMN_BOOL)
@@ -40,7 +40,8 @@ static double time_or_present(double time)
     return time > 0 ? time : (double)now.tv_sec + 1e-9 * (double)now.tv_nsec;
 }
 
-static int bind_column(sqlite3_stmt *statement, int at, const frt_column *column, const void *row)
+static int bind_column(sqlite3_stmt *statement, int at, const frt_db_column *column,
+                       const void *row)
 {
     const void *field = (const char *)row + column->offset;
     const struct frt_db_bytes *bytes = field;
@@ -48,7 +49,7 @@ static int bind_column(sqlite3_stmt *statement, int at, const frt_column *column
     case FRT_COLUMN_BOOL:
     case FRT_COLUMN_INT:
     case FRT_COLUMN_INT64:
-        return sqlite3_bind_int64(statement, at, frt_column_integer(column, row));
+        return sqlite3_bind_int64(statement, at, frt_db_column_integer(column, row));
     case FRT_COLUMN_REAL: /* SQLite stores NaN as NULL */
         return sqlite3_bind_double(statement, at, *(const double *)field);
     case FRT_COLUMN_TIME:
@@ -57,17 +58,17 @@ static int bind_column(sqlite3_stmt *statement, int at, const frt_column *column
         return sqlite3_bind_blob64(statement, at, bytes->count ? bytes->data : "", bytes->count,
                                    SQLITE_STATIC);
     default:
-        return sqlite3_bind_text(statement, at, frt_column_text(column, row), -1, SQLITE_STATIC);
+        return sqlite3_bind_text(statement, at, frt_db_column_text(column, row), -1, SQLITE_STATIC);
     }
 }
 
-static frt_status start(frt_db *db, const frt_table *table, const char *sql, const void *row,
+static frt_status start(frt_db *db, const frt_db_table *table, const char *sql, const void *row,
                         sqlite3_stmt **statement, frt_error *err)
 {
     FRT_TRY(frt_db_prepare(db, sql, statement, err));
     for (int at = 1; at <= sqlite3_bind_parameter_count(*statement); at++) {
         const char *name = sqlite3_bind_parameter_name(*statement, at) + 1;
-        const frt_column *column = table->columns;
+        const frt_db_column *column = table->columns;
         while (strcmp(column->name, name) != 0)
             column++;
         if (bind_column(*statement, at, column, row) != SQLITE_OK)
@@ -76,7 +77,7 @@ static frt_status start(frt_db *db, const frt_table *table, const char *sql, con
     return FRT_OK;
 }
 
-frt_status frt_db_execute(frt_db *db, const frt_table *table, const char *sql, const void *row,
+frt_status frt_db_execute(frt_db *db, const frt_db_table *table, const char *sql, const void *row,
                           frt_error *err)
 {
     sqlite3_stmt *statement = NULL;
@@ -88,10 +89,10 @@ frt_status frt_db_execute(frt_db *db, const frt_table *table, const char *sql, c
 }
 
 /* Adds the inserted columns' names, each after `mark`, in brackets. */
-static void add_names(frt_text *sql, const frt_table *table, const char *mark)
+static void add_names(frt_text *sql, const frt_db_table *table, const char *mark)
 {
     const char *separator = "(";
-    for (const frt_column *column = table->columns; column->name; column++) {
+    for (const frt_db_column *column = table->columns; column->name; column++) {
         if (!column->computed) {
             frt_text_bytes(sql, separator, 1);
             frt_text_bytes(sql, mark, strlen(mark));
@@ -103,8 +104,8 @@ static void add_names(frt_text *sql, const frt_table *table, const char *mark)
 }
 
 /* Frees the text. */
-static frt_status execute_text(frt_db *db, const frt_table *table, frt_text *sql, const void *row,
-                               frt_error *err)
+static frt_status execute_text(frt_db *db, const frt_db_table *table, frt_text *sql,
+                               const void *row, frt_error *err)
 {
     frt_status st = frt_text_status(sql, err);
     if (st == FRT_OK)
@@ -113,7 +114,7 @@ static frt_status execute_text(frt_db *db, const frt_table *table, frt_text *sql
     return st;
 }
 
-frt_status frt_db_insert(frt_db *db, const frt_table *table, const char *verb, const void *row,
+frt_status frt_db_insert(frt_db *db, const frt_db_table *table, const char *verb, const void *row,
                          frt_error *err)
 {
     frt_text sql = {0};
@@ -124,7 +125,7 @@ frt_status frt_db_insert(frt_db *db, const frt_table *table, const char *verb, c
     return execute_text(db, table, &sql, row, err);
 }
 
-frt_status frt_db_update(frt_db *db, const frt_table *table, const void *row, frt_error *err)
+frt_status frt_db_update(frt_db *db, const frt_db_table *table, const void *row, frt_error *err)
 {
     frt_text sql = {0};
     frt_text_add(&sql, "UPDATE %s SET ", table->name);
@@ -151,7 +152,7 @@ static frt_status read_bytes(sqlite3_stmt *statement, int at, frt_arena *arena,
     return FRT_OK;
 }
 
-static bool read_word(const char *word, const frt_column *column, void *field)
+static bool read_word(const char *word, const frt_db_column *column, void *field)
 {
     if (column->type == FRT_COLUMN_PRECISION) {
         *(frt_precision *)field = strcmp(word, "f32") == 0 ? FRT_F32 : FRT_F64;
@@ -165,8 +166,9 @@ static bool read_word(const char *word, const frt_column *column, void *field)
     return false;
 }
 
-static frt_status read_column(frt_db *db, sqlite3_stmt *statement, int at, const frt_column *column,
-                              void *field, frt_arena *arena, frt_error *err)
+static frt_status read_column(frt_db *db, sqlite3_stmt *statement, int at,
+                              const frt_db_column *column, void *field, frt_arena *arena,
+                              frt_error *err)
 {
     struct frt_db_bytes text;
     bool null = sqlite3_column_type(statement, at) == SQLITE_NULL;
@@ -205,7 +207,7 @@ typedef struct row_list {
     int count;
 } row_list;
 
-static frt_status read_rows(frt_db *db, const frt_table *table, sqlite3_stmt *statement,
+static frt_status read_rows(frt_db *db, const frt_db_table *table, sqlite3_stmt *statement,
                             frt_arena *arena, row_list *rows, frt_error *err)
 {
     int step = 0;
@@ -214,20 +216,20 @@ static frt_status read_rows(frt_db *db, const frt_table *table, sqlite3_stmt *st
         FRT_TRY(FRT_RESERVE(rows->bytes, rows->capacity, used + table->row_size, err));
         char *row = memset(rows->bytes + used, 0, table->row_size);
         for (int at = 0; table->columns[at].name; at++) {
-            const frt_column *column = &table->columns[at];
+            const frt_db_column *column = &table->columns[at];
             FRT_TRY(read_column(db, statement, at, column, row + column->offset, arena, err));
         }
     }
     return step == SQLITE_DONE ? FRT_OK : frt_db_failure(db, err);
 }
 
-frt_status frt_db_select(frt_db *db, const frt_table *table, const char *rest, const void *row,
+frt_status frt_db_select(frt_db *db, const frt_db_table *table, const char *rest, const void *row,
                          frt_arena *arena, void *out, int *count, frt_error *err)
 {
     *count = 0;
     FRT_TRY(frt_db_refresh(db, err));
     frt_text sql = {0};
-    for (const frt_column *column = table->columns; column->name; column++)
+    for (const frt_db_column *column = table->columns; column->name; column++)
         frt_text_add(&sql, "%s %s", column == table->columns ? "SELECT" : ",",
                      column->computed ? column->computed : column->name);
     frt_text_add(&sql, " FROM %s %s", table->name, rest);
