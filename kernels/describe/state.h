@@ -27,6 +27,11 @@ frt_status frt_lua_run_file(lua_State *lua, const char *path, frt_error *err);
 frt_status frt_lua_push_matrix(lua_State *lua, const frt_matrix *matrix, frt_error *err);
 const frt_matrix *frt_lua_to_matrix(lua_State *lua, int index); /* or NULL */
 
+/* Set a field of the table on top of the stack. */
+void frt_lua_set_string(lua_State *lua, const char *key, const char *value);
+void frt_lua_set_integer(lua_State *lua, const char *key, int64_t value);
+void frt_lua_set_boolean(lua_State *lua, const char *key, bool value);
+
 /* Pushes a table with the fields of frt_device_info. */
 void frt_lua_push_device(lua_State *lua, const frt_device_info *device);
 

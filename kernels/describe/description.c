@@ -1,0 +1,247 @@
+/* Reads what lua/frtune/flatten.lua makes. All of it runs under frt_lua_call, and the description
+   owns each allocation from the start, so a Lua error loses nothing. */
+#include "kernels/describe/description.h"
+
+#include <lauxlib.h>
+#include <string.h>
+
+#include "kernels/base/text.h"
+
+enum { MOST_ORIENTATIONS = 1 << FRT_LINK_FLAG_SHIFT };
+
+static void *allocate(lua_State *lua, frt_graph *graph, size_t count, size_t size)
+{
+    void *memory = frt_arena_alloc(&graph->arena, count, size);
+    if (!memory)
+        luaL_error(lua, "out of host memory");
+    return memory;
+}
+
+/* These read the table on top of the stack. What is missing is 0. */
+
+static double number_field(lua_State *lua, const char *key)
+{
+    lua_getfield(lua, -1, key);
+    double value = lua_tonumber(lua, -1);
+    lua_pop(lua, 1);
+    return value;
+}
+
+static int int_field(lua_State *lua, const char *key)
+{
+    return (int)number_field(lua, key);
+}
+
+static double number_item(lua_State *lua, int i)
+{
+    lua_geti(lua, -1, i + 1);
+    double value = lua_tonumber(lua, -1);
+    lua_pop(lua, 1);
+    return value;
+}
+
+/* The table keeps the string alive. */
+static const char *string_field(lua_State *lua, const char *key)
+{
+    lua_getfield(lua, -1, key);
+    const char *value = luaL_optstring(lua, -1, "");
+    lua_pop(lua, 1);
+    return value;
+}
+
+/* Pushes a list, and returns its length. */
+static int push_list(lua_State *lua, const char *key)
+{
+    lua_getfield(lua, -1, key);
+    return (int)luaL_len(lua, -1);
+}
+
+static frt_access read_access(lua_State *lua)
+{
+    return (frt_access){
+        .operand = int_field(lua, "operand"),
+        .component = int_field(lua, "component"),
+        .links = int_field(lua, "links"),
+        .faces = (unsigned)int_field(lua, "faces"),
+    };
+}
+
+static void read_operand(lua_State *lua, frt_graph *graph, void *item)
+{
+    frt_operand *operand = item;
+    const char *kind = string_field(lua, "kind");
+    if (strcmp(kind, "field") != 0)
+        operand->kind = strcmp(kind, "slots") == 0 ? FRT_SLOTS : FRT_LINKS;
+    frt_format(operand->name, sizeof operand->name, "%s", string_field(lua, "name"));
+    operand->points = int_field(lua, "points");
+    operand->components = push_list(lua, "valid");
+    operand->read = operand->kind == FRT_LINKS;
+    operand->valid = allocate(lua, graph, operand->components, sizeof(frt_range));
+    for (int c = 0; c < operand->components; c++) {
+        lua_geti(lua, -1, c + 1);
+        operand->valid[c] = (frt_range){number_item(lua, 0), number_item(lua, 1)};
+        lua_pop(lua, 1);
+    }
+}
+
+static void read_node(lua_State *lua, frt_graph *graph, void *item)
+{
+    frt_node *node = item;
+    const char *op = string_field(lua, "op");
+    while (node->op < FRT_OPS - 1 && strcmp(frt_op_name(node->op), op) != 0)
+        node->op++;
+    node->points = int_field(lua, "points");
+    node->index = int_field(lua, "index");
+    node->value = number_field(lua, "value");
+    node->access = read_access(lua);
+    node->ninputs = push_list(lua, "inputs");
+    for (int j = 0; j < node->ninputs; j++)
+        node->inputs[j] = (int)number_item(lua, j);
+    if (node->op == FRT_OP_LOAD || node->op == FRT_OP_FACE_READ)
+        graph->operands[node->access.operand].read = true;
+}
+
+static void read_store(lua_State *lua, frt_graph *graph, void *item)
+{
+    frt_store *store = item;
+    store->access = read_access(lua);
+    store->value = int_field(lua, "value");
+    store->when = int_field(lua, "when");
+    store->share = number_field(lua, "share");
+    graph->operands[store->access.operand].written = true;
+}
+
+static void read_scalar(lua_State *lua, frt_graph *graph, void *item)
+{
+    (void)graph;
+    frt_scalar *scalar = item;
+    frt_format(scalar->name, sizeof scalar->name, "%s", string_field(lua, "name"));
+    scalar->value = number_field(lua, "value");
+}
+
+static void read_matrix(lua_State *lua, frt_graph *graph, void *item)
+{
+    frt_matrix *matrix = item;
+    const frt_matrix *from = frt_lua_to_matrix(lua, -1);
+    size_t count = (size_t)from->rows * from->cols;
+    *matrix = *from;
+    matrix->values = allocate(lua, graph, count, sizeof(double));
+    memcpy(matrix->values, from->values, count * sizeof(double));
+}
+
+static void read_face(lua_State *lua, frt_graph *graph, void *item)
+{
+    frt_graph_face *face = item;
+    face->points = int_field(lua, "points");
+    face->orientations = push_list(lua, "permutations");
+    if (face->points < 1 || face->orientations < 1 || face->orientations > MOST_ORIENTATIONS)
+        luaL_error(lua, "a face has points, and 1 to %d permutations", MOST_ORIENTATIONS);
+    face->permutations = allocate(lua, graph, face->points, face->orientations * sizeof(int));
+    for (int o = 0; o < face->orientations; o++) {
+        bool *taken = allocate(lua, graph, face->points, sizeof(bool));
+        lua_geti(lua, -1, o + 1);
+        for (int p = 0; p < face->points; p++) {
+            double place = number_item(lua, p) - 1;
+            if (!(place >= 0 && place < face->points) || taken[(int)place])
+                luaL_error(lua, "a face's permutations each hold 1 to %d once", face->points);
+            taken[(int)place] = true;
+            face->permutations[o * face->points + p] = (int)place;
+        }
+        lua_pop(lua, 1);
+    }
+}
+
+typedef void item_reader(lua_State *lua, frt_graph *graph, void *item);
+
+static void *read_list(lua_State *lua, frt_graph *graph, const char *key, int most, size_t size,
+                       item_reader *read, int *count)
+{
+    const char *place = string_field(lua, "place");
+    *count = push_list(lua, key);
+    if (*count > most)
+        luaL_error(lua, "%skernel '%s' has %d %s; the limit is %d", place, graph->name, *count, key,
+                   most);
+    char *items = allocate(lua, graph, *count, size);
+    int list = lua_gettop(lua);
+    for (int i = 0; i < *count; i++) {
+        lua_geti(lua, list, i + 1);
+        read(lua, graph, items + i * size);
+        lua_settop(lua, list);
+    }
+    lua_pop(lua, 1);
+    return items;
+}
+
+static void read_graph(lua_State *lua, frt_graph *graph)
+{
+    frt_format(graph->name, sizeof graph->name, "%s", string_field(lua, "name"));
+    graph->lanes = int_field(lua, "lanes");
+    graph->operands = read_list(lua, graph, "operands", FRT_MAX_OPERANDS, sizeof(frt_operand),
+                                read_operand, &graph->noperands);
+    graph->scalars = read_list(lua, graph, "scalars", FRT_MAX_SCALARS, sizeof(frt_scalar),
+                               read_scalar, &graph->nscalars);
+    graph->matrices = read_list(lua, graph, "matrices", INT_MAX, sizeof(frt_matrix), read_matrix,
+                                &graph->nmatrices);
+    graph->nodes =
+        read_list(lua, graph, "nodes", INT_MAX, sizeof(frt_node), read_node, &graph->nnodes);
+    graph->stores =
+        read_list(lua, graph, "stores", INT_MAX, sizeof(frt_store), read_store, &graph->nstores);
+    const frt_graph_face *faces = read_list(lua, graph, "faces", FRT_MAX_FACES,
+                                            sizeof(frt_graph_face), read_face, &graph->nfaces);
+    memcpy(graph->faces, faces, graph->nfaces * sizeof *faces);
+}
+
+static void read_variant(lua_State *lua, frt_variant *variant)
+{
+    for (int i = 1; lua_geti(lua, -1, i) == LUA_TTABLE; i++) {
+        frt_error err;
+        lua_geti(lua, -1, 1);
+        lua_geti(lua, -2, 2);
+        if (frt_variant_set(variant, lua_tostring(lua, -2), lua_tostring(lua, -1), &err) != FRT_OK)
+            luaL_error(lua, "the default variant: %s", err.message);
+        lua_pop(lua, 3);
+    }
+    lua_pop(lua, 1);
+}
+
+/* Takes the graph, the default, the search table and the description to fill. */
+static int read_description(lua_State *lua)
+{
+    frt_description *description = lua_touserdata(lua, 4);
+    lua_settop(lua, 3);
+    description->search = luaL_ref(lua, LUA_REGISTRYINDEX);
+    description->lua = lua;
+    read_variant(lua, &description->default_variant);
+    lua_settop(lua, 1);
+    read_graph(lua, &description->graph);
+    return 0;
+}
+
+frt_status frt_describe(lua_State *lua, const frt_device_info *device, frt_precision precision,
+                        frt_description *out, frt_error *err)
+{
+    *out = (frt_description){.graph.precision = precision};
+    if (precision == FRT_F64 && !device->has_f64) {
+        lua_pop(lua, 1);
+        return frt_fail(err, FRT_EINPUT, "%s has no double precision; use f32", device->name);
+    }
+    frt_lua_push_device(lua, device);
+    lua_pushstring(lua, frt_precision_name(precision));
+    FRT_TRY(frt_lua_call_module(lua, "frtune.kernel", "describe", 3, 3, err));
+
+    lua_pushcfunction(lua, read_description);
+    lua_insert(lua, -4);
+    lua_pushlightuserdata(lua, out);
+    frt_status st = frt_lua_call(lua, 4, 0, err);
+    if (st != FRT_OK)
+        frt_description_free(out);
+    return st;
+}
+
+void frt_description_free(frt_description *description)
+{
+    if (description->lua)
+        luaL_unref(description->lua, LUA_REGISTRYINDEX, description->search);
+    frt_graph_free(&description->graph);
+    *description = (frt_description){0};
+}

@@ -1,0 +1,50 @@
+#include "kernels/emit/emit.h"
+
+#include "kernels/emit/product/product.h"
+
+frt_status frt_emit(const frt_graph *graph, const frt_variant *variant,
+                    const frt_device_info *device, frt_source *out, frt_error *err)
+{
+    *out = (frt_source){0};
+    frt_status st = frt_emit_product(graph, variant, device, out, err);
+    if (st == FRT_OK && device->language != FRT_C && out->threads > device->max_block)
+        st = frt_fail(err, FRT_UNFIT, "it needs %d threads in a block; %s has %d", out->threads,
+                      device->name, device->max_block);
+    if (st != FRT_OK)
+        frt_source_free(out);
+    return st;
+}
+
+void frt_source_free(frt_source *source)
+{
+    frt_text_free(&source->code);
+    frt_text_free(&source->coefs);
+    frt_text_free(&source->indices);
+    *source = (frt_source){0};
+}
+
+frt_launch frt_source_launch(const frt_source *source, int64_t elements)
+{
+    int64_t per_block = source->elements_per_block > 0 ? source->elements_per_block : 1;
+    int64_t blocks = (elements + per_block - 1) / per_block;
+    if (source->max_blocks > 0 && blocks > source->max_blocks)
+        blocks = source->max_blocks;
+    return (frt_launch){
+        .blocks = {blocks, 1, 1},
+        .threads = {source->threads, 1, 1},
+        .shared_bytes = source->shared_bytes,
+    };
+}
+
+void frt_source_hash(const frt_source *source, char text[FRT_HASH_TEXT])
+{
+    frt_hash hash = frt_hash_start();
+    frt_hash_string(&hash, frt_text_string(&source->code));
+    frt_hash_bytes(&hash, source->coefs.data, source->coefs.length);
+    frt_hash_bytes(&hash, source->indices.data, source->indices.length);
+    frt_hash_int(&hash, source->threads);
+    frt_hash_int(&hash, source->elements_per_block);
+    frt_hash_int(&hash, source->max_blocks);
+    frt_hash_int(&hash, (int64_t)source->shared_bytes);
+    frt_hash_finish(&hash, text);
+}

@@ -1,0 +1,148 @@
+-- A traced graph as the engine reads it: only what the outputs need, numbered from 0.
+local flatten = {}
+
+---@class frt.FlatGraph
+---@field name string
+---@field place string
+---@field lanes integer
+---@field nodes table[]
+---@field stores table[]
+---@field operands frt.Operand[]
+---@field scalars { name: string, value: number }[]
+---@field matrices frt.Matrix[]
+---@field faces frt.Face[]
+
+--- What a search space may want to know of its kernel.
+---@class frt.Facts
+---@field name string
+---@field precision frt.Precision
+---@field real_bytes integer
+---@field lanes integer
+---@field operations integer pointwise ones
+---@field points integer of its largest field
+---@field face_points integer of its largest set of faces
+---@field matrices integer
+---@field widest integer the most nonzeros in a row of any matrix
+---@field staged integer values of an element that go into or come out of matrices
+
+---@param traced frt.Graph
+---@param stores frt.Store[]
+---@return table<frt.Symbol|frt.Operand, boolean>
+local function find_used(traced, stores)
+  local used = {}
+  ---@param item frt.Store|frt.Symbol
+  local function use_operands(item)
+    used[item.operand or false] = true
+    used[item.links or false] = true
+  end
+  for _, store in ipairs(stores) do
+    used[store.value] = true
+    used[store.when or false] = true
+    use_operands(store)
+  end
+  for id = #traced.nodes, 1, -1 do
+    local node = traced.nodes[id]
+    if used[node] then
+      use_operands(node)
+      for _, input in ipairs(node.inputs) do
+        used[input] = true
+      end
+    end
+  end
+  return used
+end
+
+---@param kernel frt.Kernel
+---@param traced frt.Graph
+---@param stores frt.Store[]
+---@return frt.FlatGraph
+function flatten.graph(kernel, traced, stores)
+  local used = find_used(traced, stores)
+  local graph = {
+    name = kernel.name, place = kernel.place, faces = kernel.faces or {},
+    nodes = {}, stores = {}, operands = {}, scalars = {}, matrices = {},
+  }
+
+  local numbers = {}
+  --- The number of `key`, for which `item` joins the list if it is new.
+  ---@return integer
+  local function enter(list, key, item)
+    if not numbers[key] then
+      numbers[key] = #list
+      list[#list + 1] = item or key
+    end
+    return numbers[key]
+  end
+  ---@param item frt.Store|frt.Symbol
+  ---@return table
+  local function access(item)
+    return {
+      operand = numbers[item.operand], component = item.component,
+      links = numbers[item.links], faces = item.faces,
+    }
+  end
+
+  for _, list in ipairs { kernel.inputs, kernel.outputs } do
+    for _, operand in ipairs(list) do
+      if used[operand] then
+        enter(graph.operands, operand)
+      end
+    end
+  end
+  for _, node in ipairs(traced.nodes) do
+    if used[node] then
+      local flat = access(node)
+      flat.op, flat.points, flat.inputs, flat.index = node.op, node.points, {}, node.bit
+      for i, input in ipairs(node.inputs) do
+        flat.inputs[i] = numbers[input]
+      end
+      if node.matrix then
+        flat.index = enter(graph.matrices, node.matrix)
+      elseif node.op == "scalar" then
+        flat.index = enter(graph.scalars, { name = node.name or "case", value = node.value })
+      else
+        flat.value = node.value
+      end
+      enter(graph.nodes, node, flat)
+    end
+  end
+  for i, store in ipairs(stores) do
+    local flat = access(store)
+    flat.value, flat.when, flat.share = numbers[store.value], numbers[store.when] or -1, store.share
+    graph.stores[i] = flat
+  end
+  return graph
+end
+
+---@param graph frt.FlatGraph
+---@param precision frt.Precision
+---@return frt.Facts
+function flatten.facts(graph, precision)
+  local facts = {
+    name = graph.name, precision = precision, real_bytes = precision == "f64" and 8 or 4,
+    lanes = graph.lanes, operations = 0, points = 1, face_points = 0, matrices = 0, widest = 0,
+    staged = 0,
+  }
+  for _, operand in ipairs(graph.operands) do
+    facts.points = math.max(facts.points, operand.points)
+  end
+  local staged = {}
+  for _, node in ipairs(graph.nodes) do
+    if node.faces then
+      facts.face_points = math.max(facts.face_points, node.points)
+    elseif node.op == "apply" then
+      facts.matrices = facts.matrices + 1
+      facts.widest = math.max(facts.widest, graph.matrices[node.index + 1].widest)
+      facts.staged = facts.staged + node.points
+      for _, input in ipairs(node.inputs) do
+        facts.staged = facts.staged + (staged[input] and 0 or graph.nodes[input + 1].points)
+        staged[input] = true
+      end
+    elseif #node.inputs > 0 then
+      facts.operations = facts.operations + 1
+    end
+  end
+  return facts
+end
+
+return flatten

@@ -1,0 +1,41 @@
+-- The frtune module: all that a script or a description uses.
+local arithmetic = require "frtune.arithmetic"
+local kernel = require "frtune.kernel"
+local mappings = require "frtune.mappings"
+local operands = require "frtune.operands"
+local space = require "frtune.space"
+local stages = require "frtune.stages"
+
+local frt = {
+  kernel = kernel.define,
+  is_kernel = kernel.is_kernel,
+  field = operands.field,
+  constant = operands.constant,
+  slots = operands.slots,
+  links = operands.links,
+  on_faces = operands.on_faces,
+  only_when = operands.only_when,
+
+  matrix = stages.matrix,
+  apply = stages.apply,
+  stack = stages.stack,
+  per_point = stages.per_point,
+  sum = stages.sum,
+  largest = stages.largest,
+
+  choice = space.choice,
+  constraint = space.constraint,
+  range = space.range,
+  powers = space.powers,
+  usual_space = mappings.space,
+}
+
+for _, name in ipairs {
+  "number", "value", "is_real", "dot", "select", "lt", "le", "gt", "ge", "abs", "min", "max",
+  "sqrt", "rsqrt", "pow", "exp", "log", "sin", "cos", "tan", "asin", "acos", "atan", "atan2",
+  "tanh",
+} do
+  frt[name] = arithmetic[name]
+end
+
+return frt

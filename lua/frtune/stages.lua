@@ -1,0 +1,122 @@
+-- What joins the points of an element: matrices, tables of constants and reductions.
+local arithmetic = require "frtune.arithmetic"
+local native = require "frtune.native"
+local trace = require "frtune.trace"
+
+local stages = {}
+
+--- A constant matrix. It has +, -, and * with another matrix or a number.
+---@class frt.Matrix
+---@field rows integer
+---@field cols integer
+---@field nonzeros integer
+---@field widest integer the most nonzeros in one row
+---@field get fun(self: frt.Matrix, row: integer, col: integer): number
+---@field pick fun(self: frt.Matrix, rows: integer[]?, cols: integer[]?): frt.Matrix nil takes all
+---@field beside fun(self: frt.Matrix, right: frt.Matrix): frt.Matrix
+---@field kron fun(self: frt.Matrix, fastest: frt.Matrix): frt.Matrix
+---@field transposed fun(self: frt.Matrix): frt.Matrix
+---@field cleaned fun(self: frt.Matrix): frt.Matrix with round-off made exact zeros and equal entries
+---@field fingerprint fun(self: frt.Matrix): string
+
+---@class frt.Stack
+---@field parts frt.Symbol[]
+local Stack = { __name = "stack of values" }
+
+local MOST_PARTS = 8
+
+--- A matrix from a list of rows.
+---@type fun(rows: number[][]): frt.Matrix
+stages.matrix = native.matrix
+
+--- Values one under another, for a matrix to take as one.
+---@param ... frt.Symbol
+---@return frt.Stack
+function stages.stack(...)
+  local parts = table.pack(...)
+  if parts.n == 0 or parts.n > MOST_PARTS then
+    trace.fail("stack takes 1 to %d values", MOST_PARTS)
+  end
+  for i = 1, parts.n do
+    if not trace.is_symbol(parts[i]) or parts[i].points == 0 then
+      trace.fail("stack: value %d does not come from a field", i)
+    end
+  end
+  return setmetatable({ parts = { ... } }, Stack)
+end
+
+--- A constant for each point. If they are all the same, that number.
+---@param values number[]
+---@return frt.Real
+function stages.per_point(values)
+  local rows, varies = {}, false
+  for i, value in ipairs(values) do
+    rows[i] = { value }
+    varies = varies or value ~= values[1]
+  end
+  local column = native.matrix(rows)
+  return varies and trace.operation("table", #values, {}, column) or values[1]
+end
+
+--- The matrix times a value that is the same at all points.
+---@param matrix frt.Matrix
+---@param x frt.Real
+---@return frt.Real
+local function apply_to_uniform(matrix, x)
+  local sums = {}
+  for row = 1, matrix.rows do
+    sums[row] = 0
+    for col = 1, matrix.cols do
+      sums[row] = sums[row] + matrix:get(row, col)
+    end
+  end
+  return stages.per_point(sums) * x
+end
+
+--- Applies a matrix along the points of a value or a stack, or of each one in a list.
+---@param matrix frt.Matrix
+---@param x frt.Real|frt.Stack|(frt.Real|frt.Stack)[]
+---@return any
+function stages.apply(matrix, x)
+  if not native.is_matrix(matrix) then
+    trace.fail("apply takes a matrix first, not %s", type(matrix))
+  end
+  local parts = getmetatable(x) == Stack and x.parts
+  if type(x) == "table" and not parts and not arithmetic.is_real(x) then
+    local results = {}
+    for i, component in ipairs(x) do
+      results[i] = stages.apply(matrix, component)
+    end
+    return results
+  end
+
+  if not parts then
+    parts = { arithmetic.symbol(x) }
+    if parts[1].points == 0 then
+      return apply_to_uniform(matrix, x)
+    end
+  end
+  local points = 0
+  for _, part in ipairs(parts) do
+    points = points + part.points
+  end
+  if points ~= matrix.cols then
+    trace.fail("a matrix with %d columns cannot apply to %d points", matrix.cols, points)
+  end
+  return trace.operation("apply", matrix.rows, parts, matrix)
+end
+
+---@param op string
+---@return fun(x: frt.Real): frt.Real
+local function reduction(op)
+  return function(x)
+    local value = arithmetic.symbol(x)
+    return value.points > 1 and trace.operation(op, 1, { value }) or x
+  end
+end
+
+--- Over the points of an element.
+stages.sum = reduction("sum")
+stages.largest = reduction("largest")
+
+return stages

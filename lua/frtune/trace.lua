@@ -1,0 +1,109 @@
+-- The graph being built while a kernel's body runs. Equal nodes are shared.
+local trace = {}
+
+--- One component at the points of an element. Arithmetic on it builds the graph.
+---@class frt.Symbol
+---@field op string
+---@field points integer 1: the same throughout an element; 0: throughout the launch
+---@field id integer
+---@field inputs frt.Symbol[]
+---@field graph frt.Graph
+---@field value? number of a constant or a scalar
+---@field name? string of a scalar
+---@field matrix? frt.Matrix
+---@field operand? frt.Operand
+---@field component? integer from 0
+---@field links? frt.Operand
+---@field faces? integer a bit for each face
+---@field bit? integer
+trace.Symbol = { __name = "symbolic value" }
+
+---@class frt.Graph
+---@field nodes frt.Symbol[]
+---@field known table<any, frt.Symbol>
+---@field matrices table<string, frt.Matrix>
+---@field fingerprints table<frt.Matrix, string>
+
+---@type frt.Graph?
+local current
+
+local MOST_NODES = 200000
+
+--- Raises an error at the user's own line.
+---@param format string
+---@param ... any
+function trace.fail(format, ...)
+  error(format:format(...), 0)
+end
+
+---@param x any
+---@return boolean
+function trace.is_symbol(x)
+  return getmetatable(x) == trace.Symbol
+end
+
+--- Calls `build` with a fresh graph to add nodes to.
+---@generic T
+---@param build fun(graph: frt.Graph): T
+---@return T
+function trace.run(build)
+  local outer = current
+  local _ <close> = setmetatable({}, { __close = function() current = outer end })
+  current = { nodes = {}, known = {}, matrices = {}, fingerprints = {} }
+  local result = build(current)
+  return result
+end
+
+---@return frt.Graph
+local function graph()
+  return current or trace.fail("a symbolic value is used outside the body of its kernel")
+end
+
+--- The node that `key` names, made from `fields` if it is new.
+---@param key any
+---@param fields table
+---@return frt.Symbol
+function trace.node(key, fields)
+  local into = graph()
+  fields.inputs = fields.inputs or {}
+  for _, input in ipairs(fields.inputs) do
+    if input.graph ~= into then
+      trace.fail("a symbolic value from another kernel's body is used here")
+    end
+  end
+  if not into.known[key] then
+    if #into.nodes == MOST_NODES then
+      trace.fail("a kernel has at most %d operations", MOST_NODES)
+    end
+    fields.id = #into.nodes + 1
+    fields.graph = into
+    into.nodes[fields.id] = setmetatable(fields, trace.Symbol)
+    into.known[key] = fields
+  end
+  return into.known[key]
+end
+
+--- The node for an operation on other nodes.
+---@param op string
+---@param points integer
+---@param inputs frt.Symbol[]
+---@param matrix? frt.Matrix
+---@return frt.Symbol
+function trace.operation(op, points, inputs, matrix)
+  local key = { op }
+  for i, input in ipairs(inputs) do
+    key[i + 1] = input.id
+  end
+  if matrix then
+    local into = graph()
+    local fingerprint = into.fingerprints[matrix] or matrix:fingerprint()
+    into.fingerprints[matrix] = fingerprint
+    into.matrices[fingerprint] = into.matrices[fingerprint] or matrix
+    matrix = into.matrices[fingerprint]
+    key[#key + 1] = fingerprint
+  end
+  local fields = { op = op, points = points, inputs = inputs, matrix = matrix }
+  return trace.node(table.concat(key, " "), fields)
+end
+
+return trace
