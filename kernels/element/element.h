@@ -2,21 +2,10 @@
 #ifndef FRT_ELEMENT_ELEMENT_H
 #define FRT_ELEMENT_ELEMENT_H
 
-#include <stdbool.h>
-
 #include "kernels/element/matrix.h"
+#include "kernels/element/shape.h"
 
-enum { FRT_MAX_FACES = 6, FRT_MAX_ORDER = 6 };
-
-/* Elements first, in the order of their names, which decides the left side of an interface. */
-typedef enum frt_shape { FRT_HEX, FRT_PRI, FRT_QUAD, FRT_TET, FRT_TRI, FRT_LINE } frt_shape;
-enum { FRT_ELEMENT_SHAPES = FRT_LINE, FRT_SHAPES };
-
-const char *frt_shape_name(frt_shape shape);
-bool frt_shape_from_name(const char *name, frt_shape *shape);
-int frt_shape_dimensions(frt_shape shape);
-int frt_shape_faces(frt_shape shape);
-frt_shape frt_shape_of_face(frt_shape shape, int face);
+enum { FRT_MAX_ORDER = 6 };
 
 /* Point sets by name, indexed by shape. NULL is the shape's default. */
 typedef struct frt_point_sets {
@@ -32,6 +21,7 @@ typedef struct frt_element_face {
        permutations[o * points + i] of the other. Orientation 0 is the identity. */
     int orientations;
     int *permutations;
+    struct frt_basis *basis; /* on its flux points */
 } frt_element_face;
 
 /* Starts as {0}. */
@@ -43,6 +33,7 @@ typedef struct frt_element {
     double *weights;      /* of the solution points */
     double *face_weights; /* of the flux points, each face's summing to its reference measure */
     frt_element_face faces[FRT_MAX_FACES];
+    struct frt_basis *basis; /* on the solution points */
 } frt_element;
 
 /* `sets` may be NULL. */
