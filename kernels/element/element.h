@@ -5,8 +5,6 @@
 #include "kernels/element/matrix.h"
 #include "kernels/element/shape.h"
 
-enum { FRT_MAX_ORDER = 6 };
-
 /* Point sets by name, indexed by shape. NULL is the shape's default. */
 typedef struct frt_point_sets {
     const char *solution[FRT_SHAPES];

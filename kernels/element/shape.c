@@ -205,6 +205,24 @@ int frt_shape_corner_node(frt_shape shape, int order, int corner)
     return frt_shape_lattice_index(shape, order, steps);
 }
 
+void frt_corner_functions(frt_shape shape, const double *at, double out[FRT_MAX_CORNERS])
+{
+    int count = 1;
+    out[0] = 1;
+    for (int f = 0; f < SHAPES[shape].nfactors; f++) {
+        int ndims = SHAPES[shape].factors[f];
+        for (int j = 0; j < count; j++) {
+            double whole = out[j];
+            for (int k = 0; k < ndims; k++) {
+                out[(k + 1) * count + j] = whole * (at[k] + 1) / 2;
+                out[j] -= out[(k + 1) * count + j];
+            }
+        }
+        count *= ndims + 1;
+        at += ndims;
+    }
+}
+
 const int *frt_face_corners(frt_shape shape, int face)
 {
     return SHAPES[shape].faces[face].corners;

@@ -4,7 +4,7 @@
 
 #include <stdbool.h>
 
-enum { FRT_MAX_FACES = 6, FRT_MAX_CORNERS = 8, FRT_MAX_FACE_CORNERS = 4 };
+enum { FRT_MAX_FACES = 6, FRT_MAX_ORDER = 6, FRT_MAX_CORNERS = 8, FRT_MAX_FACE_CORNERS = 4 };
 
 /* Elements first, in the order of their names, which decides the left side of an interface. */
 typedef enum frt_shape { FRT_HEX, FRT_PRI, FRT_QUAD, FRT_TET, FRT_TRI, FRT_LINE } frt_shape;
@@ -33,6 +33,9 @@ int frt_shape_lattice_index(frt_shape shape, int order, const int steps[3]);
 int frt_shape_corners(frt_shape shape);
 const int *frt_shape_corner(frt_shape shape, int corner); /* its three steps, each 0 or 1 */
 int frt_shape_corner_node(frt_shape shape, int order, int corner); /* its place in a lattice */
+
+/* Each corner's share in the straight-sided map, at a reference point. */
+void frt_corner_functions(frt_shape shape, const double *at, double out[FRT_MAX_CORNERS]);
 
 /* The element's corner at each corner of the face. */
 const int *frt_face_corners(frt_shape shape, int face);

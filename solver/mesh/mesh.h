@@ -7,6 +7,8 @@
 #include "kernels/base/memory.h"
 #include "kernels/element/element.h"
 
+enum { FRT_MAX_ELEMENTS = 250000000, FRT_MAX_NODES = 2000000000, FRT_MAX_GROUPS = 4096 };
+
 typedef enum frt_face_kind { FRT_INTERIOR, FRT_BOUNDARY, FRT_REMOTE } frt_face_kind;
 
 /* What lies across one face of an element. Periodic faces are interior or remote. */
@@ -51,9 +53,29 @@ typedef struct frt_mesh {
     frt_arena arena;
 } frt_mesh;
 
-/* Reads a Gmsh file, connects it and checks it. */
+/* Reads a Gmsh file, connects it and checks it. Whether its Jacobians are positive depends on the
+   solution points, and is for frt_geometry_check to say. */
 frt_status frt_mesh_read(const char *path, const frt_warnings *warnings, frt_mesh *out,
                          frt_error *err);
+
+/* The same for a file's bytes, which must be followed by a NUL. `path` is only for messages. */
+frt_status frt_mesh_parse(const char *path, const char *bytes, size_t count,
+                          const frt_warnings *warnings, frt_mesh *out, frt_error *err);
 void frt_mesh_free(frt_mesh *mesh);
+
+/* For those who build a mesh: room for `count` elements in a block whose `nnodes` is set. */
+frt_status frt_mesh_reserve(frt_mesh *mesh, frt_shape shape, int64_t count, frt_error *err);
+
+/* Where one node of an element is. */
+static inline const double *frt_mesh_node(const frt_mesh *mesh, frt_shape shape, int64_t element,
+                                          int node)
+{
+    const frt_mesh_block *block = &mesh->blocks[shape];
+    return &mesh->coordinates[3 * (int64_t)block->nodes[element * block->nnodes + node]];
+}
+
+/* A position for a message: "(1.5, 0)". */
+enum { FRT_POSITION_TEXT = 64 };
+const char *frt_position_text(int ndims, const double *at, char text[FRT_POSITION_TEXT]);
 
 #endif
