@@ -6,6 +6,7 @@
 
 #include "kernels/base/hash.h"
 #include "kernels/describe/state.h"
+#include "kernels/describe/structure.h"
 
 static const char MATRIX[] = "matrix";
 enum { MOST_ENTRIES = 1 << 26 };
@@ -263,6 +264,7 @@ int frt_lua_open_native(lua_State *lua)
         {"transposed", transposed},
         {"cleaned", cleaned},
         {"fingerprint", fingerprint},
+        {"structure", frt_lua_matrix_structure},
         {NULL, NULL},
     };
     static const luaL_Reg functions[] = {

@@ -18,6 +18,7 @@ local stages = {}
 ---@field transposed fun(self: frt.Matrix): frt.Matrix
 ---@field cleaned fun(self: frt.Matrix): frt.Matrix with round-off made exact zeros and equal entries
 ---@field fingerprint fun(self: frt.Matrix): string
+---@field structure fun(self: frt.Matrix): frt.Structure
 
 ---@class frt.Stack
 ---@field parts frt.Symbol[]

@@ -1,0 +1,328 @@
+/* Products on CPUs. A thread takes a chunk of columns, and sweeps one piece of the matrix at a time
+   along it. So only a few rows stream at once, each for long enough to suit the hardware's
+   prefetcher, and rows that later pieces need again are still in cache. */
+#include "kernels/emit/product/writer.h"
+
+enum {
+    CACHE_LINE = 64,
+    MOST_STACK_BYTES = 1 << 20, /* OpenMP threads have 2 MiB at least */
+    PACKED_TOGETHER = 8         /* rows */
+};
+
+typedef struct cpu_frame {
+    frt_product_writer *p;
+    frt_loops loops;
+    int lanes, step, chunk; /* columns in a pack, in all its copies, and in a chunk */
+    int streams;            /* stores bypass the cache */
+    int packs;              /* a chunk of B is first copied into strips one step wide */
+    int prefetch;           /* the distance along the rows in use, in steps; or 0 */
+    int overlap;            /* each piece also prefetches its share of the next chunk of B */
+    int share, shares;      /* the rows in a share, and their table */
+} cpu_frame;
+
+static frt_status read_variant(cpu_frame *f, frt_error *err)
+{
+    static const char *const forms[] = {"lines", "unrolled", "looped", NULL};
+    static const frt_cut cuts[] = {FRT_CUT_LINES, FRT_CUT_UNROLLED_PANELS, FRT_CUT_LOOPED_PANELS};
+    static const char *const stores[] = {"cached", "streaming", NULL};
+    frt_product_writer *p = f->p;
+    int form = 0, height = 0, bytes = 0, native = p->base.device->vector_bytes;
+    FRT_TRY(frt_product_word(p, "form", forms, &form, err));
+    FRT_TRY(frt_product_word(p, "store", stores, &f->streams, err));
+    FRT_TRY(frt_product_number(p, "rows", 6, 1, 64, &height, err));
+    FRT_TRY(frt_product_number(p, "vector", native, p->real_bytes, native, &bytes, err));
+    FRT_TRY(frt_product_number(p, "copies", 1, 1, 8, &p->copies, err));
+    FRT_TRY(frt_product_number(p, "chunk", 256, 1, 1 << 16, &f->chunk, err));
+    FRT_TRY(frt_product_number(p, "pack", 0, 0, 1, &f->packs, err));
+    FRT_TRY(frt_product_number(p, "prefetch", 0, 0, 64, &f->prefetch, err));
+    FRT_TRY(frt_product_number(p, "overlap", 0, 0, 1, &f->overlap, err));
+    if ((bytes & (bytes - 1)) != 0)
+        return frt_fail(err, FRT_UNFIT, "vector must be a power of two, not %d", bytes);
+
+    f->lanes = bytes / p->real_bytes;
+    f->step = f->lanes * p->copies;
+    int block = p->base.graph->lanes;
+    if (block % f->step != 0)
+        return frt_fail(err, FRT_UNFIT, "steps of %d columns do not divide blocks of %d", f->step,
+                        block);
+    int unit = block > 0 ? block : f->step;
+    f->chunk = (f->chunk + unit - 1) / unit * unit;
+    return frt_loops_create(p, cuts[form], height, &f->loops, err);
+}
+
+/* Scratch memory, in packs for each step of a chunk. Odd counts spread the steps over the cache. */
+static int strip_packs(const cpu_frame *f)
+{
+    return f->packs ? (f->p->product.matrix->cols | 1) * f->p->copies : 0;
+}
+
+static int partial_packs(const cpu_frame *f)
+{
+    return f->loops.passes > 1 ? f->p->product.matrix->rows * f->p->copies : 0;
+}
+
+static int64_t scratch_packs(const cpu_frame *f)
+{
+    int64_t steps = f->chunk / f->step;
+    return strip_packs(f) * steps + partial_packs(f) * (steps | 1);
+}
+
+/* The builtins stand in for immintrin.h, which takes longer to compile than most kernels. */
+static void write_streaming_store(const cpu_frame *f)
+{
+    frt_text *out = f->p->out;
+    int bits = 8 * f->lanes * f->p->real_bytes;
+    const char *feature = bits == 512 ? "AVX512F" : bits == 256 ? "AVX" : "SSE2";
+    frt_snippet size = frt_snippet_of("%d", bits);
+    frt_line(out, "#if defined(__clang__)");
+    frt_line(out, "#define STREAM(to, value) __builtin_nontemporal_store(value, (vreal *)(to))");
+    if (bits >= 128) {
+        frt_line(out, "#elif defined(__%s__)", feature);
+        frt_line(out, "#define STREAM(to, value) __builtin_ia32_movntp%c%s(to, value)",
+                 f->p->real_bytes == 8 ? 'd' : 's', bits > 128 ? size.text : "");
+    }
+    frt_line(out, "#else");
+    frt_line(out, "#define STREAM(to, value) (*(vreal *)(to) = (value))");
+    frt_line(out, "#endif");
+    frt_line(out, "#define STORE(row, copy, value) if (aligned) STREAM(C_AT(row, copy), (value)); "
+                  "else *(ureal *)C_AT(row, copy) = (value)");
+}
+
+static void write_prelude(const cpu_frame *f)
+{
+    frt_text *out = f->p->out;
+    int copies = f->p->copies;
+    frt_write_vector_types(&f->p->base, f->lanes);
+    frt_line(out, "typedef vreal pack;");
+    frt_line(out, "enum { STEP = %d, CHUNK = %d };", f->step, f->chunk);
+    frt_line(out, "#define ZERO splat(0)");
+    frt_line(out, "#define B_AT(row, copy) (b + (row) * ldb + (copy) * %d)", f->lanes);
+    frt_line(out, "#define C_AT(row, copy) (c + (row) * ldc + (copy) * %d)", f->lanes);
+    frt_line(out, "#define STRIP(row, copy) (scratch + step * %d)[(row) * %d + (copy)]",
+             strip_packs(f), copies);
+    frt_line(out, "#define PARTIAL(row, copy) scratch[%d + ((row) * %d + step) * %d + (copy)]",
+             strip_packs(f) * (f->chunk / f->step), f->chunk / f->step | 1, copies);
+    frt_line(out, "#define LOAD(row, copy) %s",
+             f->packs ? "STRIP(row, copy)" : "(*(const ureal *)B_AT(row, copy))");
+    frt_line(out, "#define FETCH(row, copy) (*(const ureal *)C_AT(row, copy))");
+    if (f->streams)
+        write_streaming_store(f);
+    else
+        frt_line(out, "#define STORE(row, copy, value) *(ureal *)C_AT(row, copy) = (value)");
+    frt_blank_line(out);
+}
+
+/* Opens the loop along a chunk, with `b` and `c` at the step's columns. */
+static void open_sweep(const cpu_frame *f)
+{
+    const frt_product_writer *p = f->p;
+    frt_open(p->out, "for (index_t step = 0; step < sweep; step++)");
+    frt_line(p->out, "const real *const b = B + %s;",
+             frt_product_offset(p, p->product.b, "first + step * STEP").text);
+    frt_line(p->out, "real *const c = C + %s;",
+             frt_product_offset(p, p->product.c, "first + step * STEP").text);
+}
+
+/* How far apart columns are that lie `columns` apart, rounded up to whole blocks. */
+static int64_t distance(const cpu_frame *f, int operand, int columns)
+{
+    const frt_graph *graph = f->p->base.graph;
+    if (graph->lanes == 0)
+        return columns;
+    int64_t blocks = (columns + graph->lanes - 1) / graph->lanes;
+    return blocks * graph->lanes * graph->operands[operand].points;
+}
+
+static void write_prefetch(const cpu_frame *f, int operand, frt_snippet row, int columns,
+                           int locality)
+{
+    const frt_product_writer *p = f->p;
+    for (int lane = 0; lane < f->step; lane += CACHE_LINE / p->real_bytes)
+        frt_line(p->out, "__builtin_prefetch(%s(%s, 0) + %lld, 0, %d);",
+                 operand == p->product.b ? "B_AT" : "C_AT", row.text,
+                 (long long)distance(f, operand, columns) + lane, locality);
+}
+
+static void write_prefetches(const cpu_frame *f, const frt_loop *loop)
+{
+    const frt_product_writer *p = f->p;
+    const frt_batch *batch = loop->batch;
+    int ahead = f->prefetch * f->step;
+    for (int i = 0; i < f->share; i++)
+        write_prefetch(f, p->product.b, frt_snippet_of("next%d", i), f->chunk, 2);
+    if (ahead == 0)
+        return;
+    for (int j = 0; batch && !f->packs && j < batch->block.cols; j++)
+        write_prefetch(f, p->product.b, frt_snippet_of("in%d", j), ahead, 3);
+    for (int i = 0; i < loop->height && (p->reads_c || !f->streams); i++)
+        if (!batch || !(batch->roles[i] & FRT_LEAVES_PARTIAL))
+            write_prefetch(f, p->product.c, frt_snippet_of("out%d", i), ahead, 3);
+}
+
+/* Each loop is a function of its own: compilers are slow on one long one. */
+static void open_function(const cpu_frame *f, frt_snippet name)
+{
+    frt_text *out = f->p->out;
+    int lanes = f->p->base.graph->lanes;
+    frt_line(out, "static __attribute__((noinline)) void %s(", name.text);
+    frt_line(out, "    const real *B, index_t ldb, real *C, index_t ldc, real alpha, real beta,");
+    frt_line(out, "    const real *coefs, const int *indices, index_t first, index_t sweep,");
+    frt_line(out, "    pack *scratch, int aligned)");
+    frt_open_scope(out);
+    if (lanes > 0)
+        frt_line(out, "ldb = ldc = %d;", lanes);
+}
+
+static void close_levels(frt_text *out, int levels)
+{
+    while (levels-- > 0)
+        frt_close(out);
+    frt_blank_line(out);
+}
+
+static frt_status write_loop(const cpu_frame *f, int index, int pieces_before, frt_error *err)
+{
+    const frt_loop *loop = &f->loops.items[index];
+    frt_text *out = f->p->out;
+    open_function(f, frt_snippet_of("pieces%d", index));
+    frt_open(out, "for (int piece = 0; piece < %d; piece++)", loop->count);
+    frt_loop_write_head(f->p, loop);
+    for (int i = 0; i < f->share; i++)
+        frt_line(out, "const int next%d = indices[%d + piece * %d];", i,
+                 f->shares + pieces_before * f->share + i, f->share);
+    open_sweep(f);
+    write_prefetches(f, loop);
+    frt_schedule_rules rules = {.accumulate = true};
+    FRT_TRY(frt_loop_write_body(f->p, loop, rules, err));
+    close_levels(out, 3);
+    return FRT_OK;
+}
+
+static void write_packing(const cpu_frame *f)
+{
+    const frt_product_writer *p = f->p;
+    open_function(f, frt_snippet_of("pack_strips"));
+    frt_open(p->out, "for (int group = 0; group < %d; group += %d)", p->nused, PACKED_TOGETHER);
+    open_sweep(f);
+    frt_open(p->out, "for (int i = group; i < group + %d && i < %d; i++)", PACKED_TOGETHER,
+             p->nused);
+    frt_line(p->out, "const int row = indices[%d + i];",
+             frt_add_indices(&p->base, p->used_cols, p->nused));
+    for (int copy = 0; copy < p->copies; copy++)
+        frt_line(p->out, "STRIP(row, %d) = *(const ureal *)B_AT(row, %d);", copy, copy);
+    close_levels(p->out, 4);
+}
+
+static void write_empty_rows(const cpu_frame *f)
+{
+    const frt_product_writer *p = f->p;
+    open_function(f, frt_snippet_of("empty_rows"));
+    frt_open(p->out, "for (int i = 0; i < %d; i++)", p->nempty);
+    frt_line(p->out, "const int row = indices[%d + i];",
+             frt_add_indices(&p->base, p->empty_rows, p->nempty));
+    open_sweep(f);
+    frt_product_write_empty_row(p);
+    close_levels(p->out, 3);
+}
+
+/* Deals the rows of B out to the pieces, for `overlap`. */
+static frt_status deal_shares(cpu_frame *f, frt_error *err)
+{
+    frt_product_writer *p = f->p;
+    if (!f->overlap || f->loops.pieces == 0)
+        return FRT_OK;
+    f->share = (int)((p->nused + f->loops.pieces - 1) / f->loops.pieces);
+    int64_t count = f->share * f->loops.pieces;
+    int *rows = NULL;
+    FRT_TRY(FRT_ARENA_ALLOC(&p->arena, rows, count, err));
+    for (int64_t i = 0; i < count; i++)
+        rows[i] = p->used_cols[i * p->nused / count];
+    f->shares = frt_add_indices(&p->base, rows, count);
+    return FRT_OK;
+}
+
+static frt_status write_functions(cpu_frame *f, frt_error *err)
+{
+    FRT_TRY(deal_shares(f, err));
+    if (f->packs)
+        write_packing(f);
+    if (f->p->nempty > 0)
+        write_empty_rows(f);
+    for (int i = 0, before = 0; i < f->loops.count; before += f->loops.items[i++].count)
+        FRT_TRY(write_loop(f, i, before, err));
+    return FRT_OK;
+}
+
+/* Whole steps cover [start, stop). Streaming stores want them on cache lines in every row. */
+static void write_range(const cpu_frame *f)
+{
+    frt_text *out = f->p->out;
+    if (f->streams && f->p->base.graph->lanes == 0) {
+        frt_line(out, "const index_t head = -(unsigned long long)(C + begin) %% %d / sizeof(real);",
+                 CACHE_LINE);
+        frt_line(out, "const index_t start = begin + head < end ? begin + head : end;");
+        frt_line(out, "const int aligned = ldc * sizeof(real) %% sizeof(pack) == 0;");
+    } else {
+        frt_line(out, "const index_t start = begin;");
+        frt_line(out, "const int aligned = (unsigned long long)C %% sizeof(pack) == 0;");
+    }
+    frt_line(out, "const index_t stop = start + (end - start) / STEP * STEP;");
+}
+
+static void write_chunks(const cpu_frame *f)
+{
+    static const char arguments[] =
+        "B, ldb, C, ldc, alpha, beta, coefs, indices, first, sweep, scratch, aligned";
+    frt_text *out = f->p->out;
+    frt_line(out, "pack scratch[%lld] __attribute__((aligned(%d)));",
+             (long long)scratch_packs(f) + 1, CACHE_LINE);
+    frt_line(out, "#pragma omp for schedule(static) nowait");
+    frt_open(out, "for (index_t first = start; first < stop; first += CHUNK)");
+    frt_line(out, "const index_t sweep = (stop - first < CHUNK ? stop - first : CHUNK) / STEP;");
+    if (f->packs)
+        frt_line(out, "pack_strips(%s);", arguments);
+    for (int i = 0; i < f->loops.count; i++)
+        frt_line(out, "pieces%d(%s);", i, arguments);
+    if (f->p->nempty > 0)
+        frt_line(out, "empty_rows(%s);", arguments);
+    frt_close(out);
+    if (f->streams)
+        frt_line(out, "__atomic_thread_fence(__ATOMIC_SEQ_CST);");
+}
+
+static frt_status write_kernel(const cpu_frame *f, frt_error *err)
+{
+    const frt_product_writer *p = f->p;
+    frt_write_signature(&p->base, 0);
+    frt_product_write_names(p);
+    write_range(f);
+    frt_line(p->out, "#pragma omp parallel if (end - begin > CHUNK)");
+    frt_open_scope(p->out);
+    write_chunks(f);
+    frt_line(p->out, "/* The columns before and after the whole steps. */");
+    frt_line(p->out, "#pragma omp for schedule(static) nowait");
+    frt_open(p->out, "for (int row = 0; row < %d; row++)", p->product.matrix->rows);
+    frt_open(p->out, "for (index_t i = begin; i < end - (stop - start); i++)");
+    frt_line(p->out, "const index_t column = i < start ? i : i + (stop - start);");
+    FRT_TRY(frt_product_write_entry(p, err));
+    for (int level = 0; level < 3; level++)
+        frt_close(p->out);
+    return frt_write_end(&p->base, err);
+}
+
+frt_status frt_product_write_cpu(frt_product_writer *p, frt_error *err)
+{
+    cpu_frame f = {.p = p};
+    frt_status st = read_variant(&f, err);
+    if (st == FRT_OK && scratch_packs(&f) * f.lanes * p->real_bytes > MOST_STACK_BYTES)
+        st = frt_fail(err, FRT_UNFIT, "chunks of %d columns need over %d bytes of scratch memory",
+                      f.chunk, MOST_STACK_BYTES);
+    if (st == FRT_OK) {
+        write_prelude(&f);
+        st = write_functions(&f, err);
+    }
+    if (st == FRT_OK)
+        st = write_kernel(&f, err);
+    frt_loops_free(&f.loops);
+    return st;
+}
