@@ -43,7 +43,7 @@ static void place_of(lua_State *lua, int index, char place[FRT_CONSTRAINT_NAME])
 
 static void refuse_choice(frt_rules *rules, int choice, const char *cause)
 {
-    const frt_choice *culprit = &rules->choices[choice];
+    const frt_fork *culprit = &rules->choices[choice];
     const char *name = rules->space->parameters[culprit->parameter].name;
     if (!culprit->conditional && !culprit->dependent)
         luaL_error(rules->lua, "choice '%s': %s", name, cause);
@@ -147,7 +147,7 @@ static bool holds(lua_State *lua, int function, int variant)
 
 const frt_offer *frt_walk_offer(frt_rules *rules, int choice)
 {
-    const frt_choice *here = &rules->choices[choice];
+    const frt_fork *here = &rules->choices[choice];
     if (here->conditional && !holds(rules->lua, FUNCTIONS + 2 * choice, VARIANT))
         return NULL;
     if (rules->point.levels[here->parameter] != FRT_ABSENT)
@@ -256,7 +256,7 @@ static void pop_choice(frt_rules *rules)
         luaL_error(lua, "a space has at most %d choices", FRT_MAX_CHOICES);
     if (!lua_istable(lua, table) || lua_getfield(lua, table, "name") != LUA_TSTRING)
         luaL_error(lua, "item %d of 'space' is not an frt.choice", index + 1);
-    frt_choice *choice = &rules->choices[rules->nchoices++];
+    frt_fork *choice = &rules->choices[rules->nchoices++];
     choice->parameter = declare_parameter(rules, lua_tostring(lua, -1));
     choice->conditional = lua_getfield(lua, table, "when") == LUA_TFUNCTION;
     lua_replace(lua, FUNCTIONS + 2 * index);

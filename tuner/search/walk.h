@@ -11,18 +11,18 @@ typedef struct frt_offer {
     size_t capacity;
 } frt_offer;
 
-typedef struct frt_choice {
+typedef struct frt_fork {
     int parameter;
     bool conditional, dependent; /* it has a `when`; its values are a function */
     frt_offer offer;
-} frt_choice;
+} frt_fork;
 
 struct frt_rules {
     frt_space *space;
     lua_State *lua;
     int reference; /* to a list of the Lua values that a walk keeps on its stack */
     int nchoices;
-    frt_choice choices[FRT_MAX_CHOICES];
+    frt_fork choices[FRT_MAX_CHOICES];
     frt_point point; /* the parameters that are set so far, as in the rules' table `v` */
     uint32_t read;   /* bit p: the last watched constraint read parameter p */
 };

@@ -1,0 +1,46 @@
+/* A search over a recorded space, with times looked up in place of measured. */
+#ifndef FRT_SEARCH_REPLAY_H
+#define FRT_SEARCH_REPLAY_H
+
+#include <jansson.h>
+
+#include "tuner/budget.h"
+#include "tuner/search/search.h"
+#include "tuner/search/table.h"
+
+/* Any of it may be left 0. */
+typedef struct frt_replay_options {
+    const char *strategy;
+    uint64_t seed;
+    frt_budget budget; /* with none: every row if exhaustive, or else FRT_REPLAY_TRIALS */
+    int64_t batch;     /* variants proposed before any of them is told */
+
+    /* Called before the first proposal, to give the search its hints and precedents. */
+    frt_status (*prepare)(void *context, frt_search *search, frt_error *err);
+    void *context;
+} frt_replay_options;
+
+enum { FRT_REPLAY_TRIALS = 200 };
+
+/* Starts as {0}. */
+typedef struct frt_replay {
+    int count;
+    int *visited; /* rows, in the order they were tried */
+    size_t capacity;
+} frt_replay;
+
+frt_status frt_replay_run(const frt_table *table, const frt_replay_options *options,
+                          frt_replay *out, frt_error *err);
+void frt_replay_free(frt_replay *replay);
+
+/* The fastest row among the first `trials`, or -1 if they all failed. */
+int frt_replay_best(const frt_replay *replay, const frt_table *table, int trials);
+
+/* The table's best time over the best of the first `trials`; 0 if they all failed. */
+double frt_replay_fraction(const frt_replay *replay, const frt_table *table, int trials);
+
+/* Reads a table and replays it. `out` gets the output of `frtune replay --json`. */
+frt_status frt_replay_file(const char *path, const frt_replay_options *options, json_t **out,
+                           frt_error *err);
+
+#endif
