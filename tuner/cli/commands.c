@@ -5,6 +5,7 @@
 
 /* clang-format off */
 #define COMMANDS(X) \
+    X(replay) \
     X(manual) \
     X(completion) \
     X(help)

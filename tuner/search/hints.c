@@ -86,7 +86,7 @@ frt_status frt_search_consult_model(frt_search *search, frt_error *err)
 {
     frt_space *space = search->space;
     frt_point points[MODEL_CALLS];
-    double seconds[MODEL_CALLS];
+    double seconds[MODEL_CALLS] = {0};
     bool all = space->listed && space->list.count <= MODEL_CALLS, found = true;
     int count = 0;
     for (; search->options.model && count < (all ? space->list.count : MODEL_CALLS); count++) {
