@@ -1,0 +1,343 @@
+-- A user's own kernel on one device at one size, as the plain data that the engine reads.
+local arguments = require "frtune.source.arguments"
+local code = require "frtune.source.code"
+local source = require "frtune.source"
+local trace = require "frtune.trace"
+
+local prepare = {}
+
+---@class frt.PreparedBuffer
+---@field read boolean
+---@field written boolean
+---@field checked boolean
+---@field check_bytes integer
+---@field initial? string its bytes at the checked size, if it is read
+---@field expected? string a double for each value: NaN where the reference writes nothing
+---@field bytes integer at the timed size
+---@field pattern? string repeated to fill it
+
+--- The code and launches of a variant or a reference.
+---@class frt.Program
+---@field language frt.Language
+---@field code string
+---@field entry string
+---@field calls { launch: frt.Launch?, arguments: frt.Argument[] }[] checked, then timed
+
+local BACKENDS = { c = "cpu", cuda = "cuda", opencl = "opencl" }
+local TOLERANCES = { f64 = 1e-12, f32 = 1e-5 }
+local MOST_ARGUMENTS, MOST_BUFFERS = 64, 32
+local CHECK_SIZES = { 1003, 67, 13, 5 } -- primes, or nearly, so that no tile or vector fits evenly
+local USUAL_CHECKED_VALUES, MOST_CHECKED_VALUES = 1 << 17, 1 << 25
+local PATTERN_VALUES = 16411
+local NAN = string.unpack("<d", "\0\0\0\0\0\0\xf8\x7f")
+
+---@param self frt.Source
+---@param format string
+---@param ... any
+local function fail(self, format, ...)
+  trace.fail("%s: %s", self.label, format:format(...))
+end
+
+---@param self frt.Source
+---@param n integer
+---@param precision frt.Precision
+---@return frt.Argument[] list
+---@return integer values in all its buffers
+local function arguments_at(self, n, precision)
+  local given = trace.resolve(self.arguments, n)
+  if type(given) ~= "table" or #given > MOST_ARGUMENTS then
+    fail(self, "arguments must be a list of at most %d", MOST_ARGUMENTS)
+  end
+  local list, named, buffers, values, checks = {}, {}, 0, 0, false
+  for i = 1, #given do
+    list[i] = arguments.settle(given[i], precision)
+      or fail(self, "argument %d does not come from frt.arg", i)
+    if named[list[i].name] then
+      fail(self, "two arguments are called '%s'", list[i].name)
+    end
+    named[list[i].name] = true
+    buffers, values = buffers + (list[i].count and 1 or 0), values + (list[i].count or 0)
+    checks = checks or list[i].checked
+  end
+  if not checks then
+    fail(self, "it has no frt.arg.output or frt.arg.inout")
+  elseif buffers > MOST_BUFFERS then
+    fail(self, "it has more than %d buffers", MOST_BUFFERS)
+  end
+  return list, values
+end
+
+---@param self frt.Source
+---@param n integer
+---@param precision frt.Precision
+---@return integer
+local function size_to_check(self, n, precision)
+  if self.check_n or type(self.arguments) ~= "function" then
+    return self.check_n or n
+  end
+  for _, size in ipairs(CHECK_SIZES) do
+    if select(2, arguments_at(self, size, precision)) <= USUAL_CHECKED_VALUES then
+      return size
+    end
+  end
+  return CHECK_SIZES[#CHECK_SIZES]
+end
+
+--- What must stay the same at every size, and belongs in the database key.
+---@param list frt.Argument[]
+---@return string
+local function signature(list)
+  local parts = {}
+  for i, argument in ipairs(list) do
+    parts[i] = ("%s%s%s%s"):format(argument.type, argument.read and " read" or "",
+      argument.written and " written" or "", argument.checked and " checked" or "")
+  end
+  return table.concat(parts, ",")
+end
+
+---@param self frt.Source
+---@param argument frt.Argument
+---@param values any as the reference left them
+---@return string
+local function pack_expected(self, argument, values)
+  if type(values) ~= "table" or next(values) == nil then
+    fail(self, "the reference gives no values for '%s'", argument.name)
+  end
+  for i, value in pairs(values) do
+    if math.type(i) ~= "integer" or i < 1 or i > argument.count then
+      fail(self, "the reference writes %s[%s], but that buffer runs from 1 to %d", argument.name,
+        tostring(i), argument.count)
+    elseif type(value) ~= "number" or value ~= value or math.abs(value) == math.huge then
+      fail(self, "the reference makes %s[%d] %s for inputs in their `valid` ranges", argument.name,
+        i, tostring(value))
+    end
+  end
+  return arguments.pack("f64", argument.count, function(i) return values[i] or NAN end)
+end
+
+--- Runs a Lua reference, which changes the buffers that it is given or returns new ones by name.
+---@param self frt.Source
+---@param list frt.Argument[]
+---@param n integer
+---@return table<string, any>
+local function run_reference(self, list, n)
+  local a = {}
+  for place, argument in ipairs(list) do
+    a[argument.name] = argument.value or {}
+    local value_at = argument.read and arguments.contents(argument, place)
+    for i = 1, value_at and argument.count or 0 do
+      a[argument.name][i] = value_at(i)
+    end
+  end
+  local returned = self.reference(setmetatable(a, {
+    __index = function(_, name) trace.fail("'%s' is not among the arguments", tostring(name)) end,
+  }), n)
+  for name, values in pairs(type(returned) == "table" and returned or {}) do
+    a[name] = values
+  end
+  return a
+end
+
+---@param self frt.Source
+---@param checked frt.Argument[]
+---@param timed frt.Argument[]
+---@param check_n integer
+---@return frt.PreparedBuffer[]
+local function make_buffers(self, checked, timed, check_n)
+  local answers = type(self.reference) == "function" and run_reference(self, checked, check_n)
+  local buffers = {}
+  for place, small in ipairs(checked) do
+    local large = timed[place]
+    if small.count then
+      local buffer = {
+        read = small.read, written = small.written, checked = small.checked,
+        check_bytes = arguments.bytes(small), bytes = arguments.bytes(large),
+      }
+      if small.read then
+        local length = large.values and large.count or math.min(large.count, PATTERN_VALUES)
+        buffer.initial = arguments.pack(small.type, small.count, arguments.contents(small, place))
+        buffer.pattern = arguments.pack(large.type, length, arguments.contents(large, place))
+      end
+      if answers and small.checked then
+        buffer.expected = pack_expected(self, small, answers[small.name])
+      end
+      buffers[#buffers + 1] = buffer
+    end
+  end
+  return buffers
+end
+
+---@param self frt.Source
+---@param key "flops"|"bytes"
+---@param n integer
+---@return number?
+local function count_of(self, key, n)
+  local count = trace.resolve(self[key], n)
+  if self[key] ~= nil and not (type(count) == "number" and count >= 0 and count < math.huge) then
+    fail(self, "%s must be a number, 0 or above, not %s", key, tostring(count))
+  end
+  return count
+end
+
+---@param self frt.Source
+---@param timed frt.Argument[]
+---@param n integer
+---@return number read
+---@return number written
+local function traffic(self, timed, n)
+  local read, written = 0, 0
+  for _, argument in ipairs(timed) do
+    read = read + (argument.read and arguments.bytes(argument) or 0)
+    written = written + (argument.checked and arguments.bytes(argument) or 0)
+  end
+  local total = count_of(self, "bytes", n) or read + written
+  written = math.min(written, total)
+  return total - written, written
+end
+
+---@param settings string
+---@return frt.Variant
+local function parse_variant(settings)
+  local v = {}
+  for name, text in settings:gmatch("([^,=]+)=([^,]+)") do
+    v[name] = source.parse_value(text)
+  end
+  return v
+end
+
+---@class frt.Setting
+---@field device frt.Device
+---@field precision frt.Precision
+---@field sizes integer[] checked, then timed
+---@field lists frt.Argument[][] at those sizes
+
+---@param self frt.Source
+---@param given frt.Code the kernel, or its reference
+---@param settings string
+---@param setting frt.Setting
+---@return frt.Program
+local function make_program(self, given, settings, setting)
+  local v, calls = parse_variant(settings), {}
+  local body = trace.resolve(given.code, v, setting.device)
+  if type(body) ~= "string" then
+    fail(self, "its `code` function gives %s, not a string, for %s", type(body), settings)
+  end
+  local origin = given.file and given.file:match("[^/]*$") or given.entry
+  local text = { language = given.language, code = body, entry = given.entry, origin = origin }
+  local whole, entry = code.assemble(text, settings, setting.lists[1], setting.precision)
+  for size, n in ipairs(setting.sizes) do
+    local launch = given.language ~= "c"
+      and code.launch(self.label .. ": launch", trace.resolve(given.launch, v, n, setting.device))
+    calls[size] = { launch = launch or nil, arguments = setting.lists[size] }
+  end
+  local shape = calls[1].launch
+  if shape then
+    -- In the source, so that a trial goes stale when its launch shape changes.
+    whole = ("%s/* Checked on %s blocks of %s threads, with %d shared bytes. */\n"):format(whole,
+      table.concat(shape.blocks, " x "), table.concat(shape.threads, " x "), shape.shared_bytes)
+  end
+  return { language = given.language, code = whole, entry = entry, calls = calls }
+end
+
+---@param self frt.Source
+---@param device frt.Device
+---@return frt.Choice[] parameters
+---@return string default
+local function make_space(self, device)
+  local parameters = trace.resolve(self.space or {}, device)
+  if type(parameters) ~= "table" then
+    fail(self, "space must be a list of frt.choice")
+  end
+  local default = trace.resolve(self.default or {}, device)
+  if type(default) ~= "table" then
+    fail(self, "default must be a table of values by parameter")
+  end
+  local settings, listed = {}, {}
+  for i, choice in ipairs(parameters) do
+    if type(choice) ~= "table" or not choice.values then
+      fail(self, "item %d of its space is not a frt.choice", i)
+    elseif not code.is_identifier(choice.name) then
+      fail(self, "parameter '%s' becomes a macro, and so needs a name that C allows", choice.name)
+    end
+    local value = default[choice.name]
+    if value ~= nil and not listed[choice.name] then
+      value = type(value) == "number" and math.tointeger(value) or value
+      settings[#settings + 1] = ("%s=%s"):format(choice.name, value)
+    end
+    listed[choice.name] = true
+  end
+  for name in pairs(default) do
+    if not listed[name] then
+      fail(self, "its default sets '%s', which is not in its space", tostring(name))
+    end
+  end
+  return parameters, table.concat(settings, ",")
+end
+
+---@param self frt.Source
+---@param device frt.Device
+---@param precision frt.Precision
+---@param asked_n integer 0 if the command gives none
+---@return frt.Setting
+local function make_setting(self, device, precision, asked_n)
+  local scales = type(self.arguments) == "function"
+  if device.backend ~= BACKENDS[self.language] then
+    fail(self, "%s code cannot run on %s; use --device %s", self.language, device.spec,
+      BACKENDS[self.language])
+  elseif precision == "f64" and not device.has_f64 then
+    fail(self, "%s has no double precision; use f32", device.name)
+  elseif scales and asked_n == 0 and not self.n then
+    fail(self, "give it a size `n`, or use --n")
+  elseif not scales and (self.check_n or asked_n > 0 and asked_n ~= self.n) then
+    fail(self, "it has one size: for others, make `arguments` a function of n")
+  end
+  local n = asked_n > 0 and asked_n or self.n or 1
+  local check_n = size_to_check(self, n, precision)
+  local checked, values = arguments_at(self, check_n, precision)
+  local timed = arguments_at(self, n, precision)
+  if signature(checked) ~= signature(timed) then
+    fail(self, "its arguments differ in kind between n = %d and n = %d", check_n, n)
+  elseif values > MOST_CHECKED_VALUES then
+    fail(self, "%d values are too many to check: make `arguments` a function of n, and `check_n` "
+      .. "small", values)
+  end
+  return {
+    device = device, precision = precision, sizes = { check_n, n }, lists = { checked, timed },
+  }
+end
+
+--- All that the engine needs of a source on one device.
+---@param self frt.Source
+---@param device frt.Device
+---@param precision frt.Precision
+---@param asked_n integer 0 if the command gives none
+---@return table
+function prepare.source(self, device, precision, asked_n)
+  local setting = make_setting(self, device, self.precision or precision, asked_n)
+  local check_n, n = table.unpack(setting.sizes)
+  local checked, timed = table.unpack(setting.lists)
+  local parameters, default = make_space(self, device)
+  local bytes_read, bytes_written = traffic(self, timed, n)
+  local tolerance = self.tolerance or TOLERANCES[setting.precision]
+
+  local reference = type(self.reference) == "table"
+    and make_program(self, self.reference, "", setting)
+  if reference and reference.language ~= "c" and reference.language ~= self.language then
+    fail(self, "its reference must be Lua, C or %s", self.language)
+  end
+  local identity = { type(self.code) == "string" and self.code or "", self.entry,
+    signature(checked), ("%a"):format(tolerance), reference and reference.code or "" }
+  for _, argument in ipairs(checked) do
+    identity[#identity + 1] = ("%a"):format(argument.value or argument.count)
+  end
+  return {
+    name = self.name, label = self.label, precision = setting.precision, n = n,
+    flags = self.flags or {}, identity = table.concat(identity, "\n"), tolerance = tolerance,
+    search = { parameters = parameters, where = self.where, device = device }, default = default,
+    flops = count_of(self, "flops", n) or 0, bytes_read = bytes_read, bytes_written = bytes_written,
+    buffers = make_buffers(self, checked, timed, check_n), reference = reference or nil,
+    emit = function(settings) return make_program(self, self, settings, setting) end,
+  }
+end
+
+return prepare

@@ -1,0 +1,284 @@
+#include "tuner/script/own.h"
+
+#include <lauxlib.h>
+#include <math.h>
+#include <string.h>
+
+#include "tuner/script/reference.h"
+
+/* The functions that take only a Lua state run under its protection. Whatever they allocate has an
+   owner outside them at once, so that a Lua error loses nothing. Fields are read from the table on
+   top of the stack, which frtune.source.prepare has checked and keeps alive. */
+
+static double number_field(lua_State *lua, const char *key)
+{
+    lua_getfield(lua, -1, key);
+    double number = lua_tonumber(lua, -1);
+    lua_pop(lua, 1);
+    return number;
+}
+
+static int64_t integer_field(lua_State *lua, const char *key)
+{
+    lua_getfield(lua, -1, key);
+    int64_t integer = lua_tointeger(lua, -1);
+    lua_pop(lua, 1);
+    return integer;
+}
+
+static bool has_field(lua_State *lua, const char *key)
+{
+    lua_getfield(lua, -1, key);
+    bool has = lua_toboolean(lua, -1);
+    lua_pop(lua, 1);
+    return has;
+}
+
+static const char *string_field(lua_State *lua, const char *key, size_t *length)
+{
+    lua_getfield(lua, -1, key);
+    const char *text = lua_tolstring(lua, -1, length);
+    lua_pop(lua, 1);
+    return text;
+}
+
+static void *allocate(lua_State *lua, frt_own *own, size_t count, size_t size)
+{
+    void *memory = frt_arena_alloc(&own->sample.arena, count, size);
+    if (!memory)
+        luaL_error(lua, "out of host memory");
+    return memory;
+}
+
+static int64_t direction(lua_State *lua, const char *key, int index)
+{
+    lua_getfield(lua, -1, key);
+    lua_rawgeti(lua, -1, index + 1);
+    int64_t size = lua_tointeger(lua, -1);
+    lua_pop(lua, 2);
+    return size;
+}
+
+static frt_arg read_scalar(lua_State *lua)
+{
+    const char *type = string_field(lua, "type", NULL);
+    if (strcmp(type, "i32") == 0)
+        return (frt_arg){.kind = FRT_ARG_I32, .i32 = (int32_t)integer_field(lua, "value")};
+    if (strcmp(type, "i64") == 0)
+        return (frt_arg){.kind = FRT_ARG_I64, .i64 = integer_field(lua, "value")};
+    if (strcmp(type, "f32") == 0)
+        return (frt_arg){.kind = FRT_ARG_F32, .f32 = (float)number_field(lua, "value")};
+    return (frt_arg){.kind = FRT_ARG_F64, .f64 = number_field(lua, "value")};
+}
+
+static void read_call(lua_State *lua, frt_call *call)
+{
+    if (lua_getfield(lua, -1, "launch") == LUA_TTABLE) {
+        for (int i = 0; i < 3; i++) {
+            call->launch.blocks[i] = direction(lua, "blocks", i);
+            call->launch.threads[i] = (int)direction(lua, "threads", i);
+        }
+        call->launch.shared_bytes = (size_t)integer_field(lua, "shared_bytes");
+    }
+    lua_getfield(lua, -2, "arguments");
+    call->nargs = (int)lua_rawlen(lua, -1);
+    for (int i = 0, buffers = 0; i < call->nargs; i++) {
+        lua_rawgeti(lua, -1, i + 1);
+        if (has_field(lua, "count"))
+            call->args[i] = (frt_arg){.kind = FRT_ARG_BUFFER, .i64 = buffers++};
+        else
+            call->args[i] = read_scalar(lua);
+        lua_pop(lua, 1);
+    }
+    lua_pop(lua, 2);
+}
+
+static void read_program(lua_State *lua, frt_own_variant *out)
+{
+    frt_text_add(&out->code, "%s", string_field(lua, "code", NULL));
+    frt_format(out->entry, sizeof out->entry, "%s", string_field(lua, "entry", NULL));
+    lua_getfield(lua, -1, "calls");
+    for (int size = 0; size < FRT_SIZES; size++) {
+        lua_rawgeti(lua, -1, size + 1);
+        read_call(lua, &out->calls[size]);
+        lua_pop(lua, 1);
+    }
+    lua_pop(lua, 1);
+}
+
+/* Takes the frt_own, the variant's text, and the frt_own_variant to fill. */
+static int emit_in_lua(lua_State *lua)
+{
+    const frt_own *own = lua_touserdata(lua, 1);
+    lua_rawgeti(lua, LUA_REGISTRYINDEX, own->prepared);
+    lua_getfield(lua, -1, "emit");
+    lua_pushstring(lua, lua_touserdata(lua, 2));
+    lua_call(lua, 1, 1);
+    read_program(lua, lua_touserdata(lua, 3));
+    return 0;
+}
+
+static frt_status emit(void *context, const frt_variant *variant, frt_own_variant *out,
+                       frt_error *err)
+{
+    lua_State *lua = ((frt_own *)context)->kernel.lua;
+    char settings[FRT_VARIANT_TEXT];
+    frt_variant_format(variant, settings);
+    lua_pushcfunction(lua, emit_in_lua);
+    lua_pushlightuserdata(lua, context);
+    lua_pushlightuserdata(lua, settings);
+    lua_pushlightuserdata(lua, out);
+    FRT_TRY(frt_lua_call(lua, 3, 0, err));
+    return frt_text_status(&out->code, err);
+}
+
+static void read_expected(lua_State *lua, frt_own *own, frt_sample_operand *operand, frt_hash *hash)
+{
+    size_t count = operand->bytes / frt_real_bytes(own->kernel.precision), length = 0;
+    operand->expected = allocate(lua, own, count, sizeof *operand->expected);
+    operand->fates = allocate(lua, own, count, sizeof *operand->fates);
+    if (!has_field(lua, "checked"))
+        memset(operand->fates, FRT_SCRATCH, count);
+    const char *expected = string_field(lua, "expected", &length);
+    if (!expected)
+        return;
+    frt_hash_bytes(hash, expected, length);
+    memcpy(operand->expected, expected, length);
+    for (size_t i = 0; i < count; i++)
+        operand->fates[i] = isnan(operand->expected[i]) ? FRT_KEPT : FRT_WRITTEN;
+}
+
+static void read_buffer(lua_State *lua, frt_own *own, int index, frt_hash *hash)
+{
+    static const uint64_t zeros = 0;
+    frt_sample_operand *operand = &own->sample.operands[index];
+    frt_own_buffer *timed = &own->kernel.timed[index];
+    *timed = (frt_own_buffer){
+        .bytes = (size_t)integer_field(lua, "bytes"),
+        .pattern = &zeros,
+        .pattern_bytes = frt_real_bytes(own->kernel.precision),
+        .read = has_field(lua, "read"),
+        .written = has_field(lua, "written"),
+    };
+    operand->bytes = (size_t)integer_field(lua, "check_bytes");
+    operand->initial = allocate(lua, own, operand->bytes, 1);
+    memset(operand->initial, 0xff, operand->bytes); /* a NaN in either precision */
+    if (timed->read) {
+        memcpy(operand->initial, string_field(lua, "initial", NULL), operand->bytes);
+        frt_hash_bytes(hash, operand->initial, operand->bytes);
+        timed->pattern = string_field(lua, "pattern", &timed->pattern_bytes);
+    }
+    if (timed->written)
+        read_expected(lua, own, operand, hash);
+}
+
+static void read_buffers(lua_State *lua, frt_own *own)
+{
+    frt_hash hash = frt_hash_start();
+    frt_hash_string(&hash, string_field(lua, "identity", NULL));
+    lua_getfield(lua, -1, "buffers");
+    own->sample.noperands = (int)lua_rawlen(lua, -1);
+    for (int i = 0; i < own->sample.noperands; i++) {
+        lua_rawgeti(lua, -1, i + 1);
+        read_buffer(lua, own, i, &hash);
+        lua_pop(lua, 1);
+    }
+    lua_pop(lua, 1);
+    frt_hash_finish(&hash, own->kernel.hash);
+}
+
+static void read_flags(lua_State *lua, frt_own *own)
+{
+    lua_getfield(lua, -1, "flags");
+    int count = (int)lua_rawlen(lua, -1);
+    const char **flags = allocate(lua, own, (size_t)count + 1, sizeof *flags);
+    for (int i = 0; i < count; i++) {
+        size_t length = 0;
+        lua_rawgeti(lua, -1, i + 1);
+        const char *flag = luaL_checklstring(lua, -1, &length);
+        flags[i] = memcpy(allocate(lua, own, length + 1, 1), flag, length);
+        lua_pop(lua, 1);
+    }
+    lua_pop(lua, 1);
+    own->kernel.flags = flags;
+}
+
+/* What is needed only while the source is read. */
+typedef struct reading {
+    frt_own *own;
+    const char *label;
+    bool has_reference, reference_is_c;
+    frt_own_variant reference;
+} reading;
+
+/* Takes the prepared table and the reading. */
+static int read_prepared(lua_State *lua)
+{
+    reading *state = lua_touserdata(lua, 2);
+    frt_own *own = state->own;
+    frt_own_kernel *kernel = &own->kernel;
+    lua_settop(lua, 1);
+    lua_pushvalue(lua, 1);
+    own->prepared = luaL_ref(lua, LUA_REGISTRYINDEX);
+    lua_getfield(lua, 1, "search");
+    kernel->search = luaL_ref(lua, LUA_REGISTRYINDEX);
+
+    state->label = string_field(lua, "label", NULL);
+    own->n = own->sample.extent.elements = integer_field(lua, "n");
+    own->sample.tolerance = number_field(lua, "tolerance");
+    kernel->name = string_field(lua, "name", NULL);
+    kernel->precision = own->sample.precision =
+        strcmp(string_field(lua, "precision", NULL), "f64") == 0 ? FRT_F64 : FRT_F32;
+    kernel->flops = number_field(lua, "flops");
+    kernel->bytes_read = number_field(lua, "bytes_read");
+    kernel->bytes_written = number_field(lua, "bytes_written");
+    frt_error err;
+    if (frt_variant_parse(string_field(lua, "default", NULL), &kernel->default_variant, &err))
+        return luaL_error(lua, "%s: default: %s", state->label, err.message);
+    read_flags(lua, own);
+    read_buffers(lua, own);
+
+    state->has_reference = lua_getfield(lua, 1, "reference") == LUA_TTABLE;
+    if (state->has_reference) {
+        state->reference_is_c = strcmp(string_field(lua, "language", NULL), "c") == 0;
+        read_program(lua, &state->reference);
+    }
+    return 0;
+}
+
+frt_status frt_own_pop(lua_State *lua, const frt_workload_settings *settings, frt_own *out,
+                       frt_error *err)
+{
+    const frt_device_info *device = frt_device_describe(settings->device);
+    out->prepared = LUA_NOREF;
+    out->kernel = (frt_own_kernel){
+        .lua = lua, .search = LUA_NOREF, .sample = &out->sample, .emit = emit, .context = out};
+    frt_lua_push_device(lua, device);
+    lua_pushstring(lua, frt_precision_name(settings->precision));
+    lua_pushinteger(lua, settings->n);
+    FRT_TRY(frt_lua_call_module(lua, "frtune.source.prepare", "source", 4, 1, err));
+
+    reading state = {.own = out};
+    lua_pushcfunction(lua, read_prepared);
+    lua_insert(lua, -2);
+    lua_pushlightuserdata(lua, &state);
+    frt_status st = frt_lua_call(lua, 2, 0, err);
+    if (st == FRT_OK && state.has_reference) {
+        st = frt_reference_run(state.reference_is_c ? "cpu" : device->spec, &state.reference,
+                               &out->sample, err);
+        if (st != FRT_OK)
+            frt_error_prefix(err, "%s: reference", state.label);
+    }
+    frt_text_free(&state.reference.code);
+    return st;
+}
+
+void frt_own_free(frt_own *own)
+{
+    if (own->kernel.lua) {
+        luaL_unref(own->kernel.lua, LUA_REGISTRYINDEX, own->prepared);
+        luaL_unref(own->kernel.lua, LUA_REGISTRYINDEX, own->kernel.search);
+    }
+    frt_sample_free(&own->sample);
+    own->kernel.lua = NULL;
+}
