@@ -1,8 +1,11 @@
 -- The frtune module: all that a script or a description uses.
+local arguments = require "frtune.source.arguments"
 local arithmetic = require "frtune.arithmetic"
 local kernel = require "frtune.kernel"
 local mappings = require "frtune.mappings"
 local operands = require "frtune.operands"
+local script = require "frtune.script"
+local source = require "frtune.source"
 local space = require "frtune.space"
 local stages = require "frtune.stages"
 
@@ -28,6 +31,26 @@ local frt = {
   range = space.range,
   powers = space.powers,
   usual_space = mappings.space,
+
+  source = source.define,
+  arg = arguments.declare,
+
+  args = script.args,
+  command = script.command,
+  devices = script.devices,
+  calibrate = script.calibrate,
+  operators = script.operators,
+  operator = script.operator,
+  save = script.save,
+  product = script.product,
+  multiply = script.multiply,
+  tune = script.tune,
+  spaces = script.spaces,
+  replay = script.replay,
+  db = script.db,
+  predict = script.predict,
+  report = script.report,
+  solve = script.solve,
 }
 
 for _, name in ipairs {

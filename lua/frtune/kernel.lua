@@ -241,6 +241,9 @@ local function settings_of(self, variant, parameters)
   return settings
 end
 
+-- A user's own source states its settings and its default in the same way.
+kernel.resolve, kernel.settings_of = resolve, settings_of
+
 --- All that the engine needs of a kernel on one device.
 ---@param self frt.Kernel
 ---@param device frt.Device

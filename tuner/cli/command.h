@@ -82,6 +82,11 @@ struct frt_cli {
     frt_warnings warnings; /* to standard error */
     bool silent;           /* set by a command on MPI ranks that must print nothing, errors too */
 
+    /* Set when a script calls the command: see script.h. */
+    struct json_t **capture;  /* gets the result, in place of standard output */
+    struct lua_State *script; /* if not NULL, the top of its stack is one more operand */
+    int nesting;              /* how many scripts are running */
+
     int noptions;
     const frt_option *options[FRT_MAX_OPTIONS];
     const char *values[FRT_MAX_OPTIONS];

@@ -60,7 +60,9 @@ frt_status frt_cli_print_json(const frt_cli *cli, json_t *object, frt_error *err
 {
     if (!object)
         return frt_no_memory(err);
-    if (cli->json && !cli->silent) {
+    if (cli->capture) {
+        *cli->capture = json_incref(object);
+    } else if (cli->json && !cli->silent) {
         erase_bar();
         json_dumpf(object, stdout, JSON_INDENT(2));
         fputc('\n', stdout);

@@ -26,6 +26,7 @@ local source = {}
 ---@field space? frt.Choice[]|fun(device: frt.Device): frt.Choice[]
 ---@field where? frt.Where
 ---@field default? frt.Variant|fun(device: frt.Device): frt.Variant
+---@field place string the file and line of its definition
 ---@field label string the start of every message about it
 local Source = { __name = "source" }
 
@@ -149,11 +150,12 @@ end
 function source.define(name)
   operands.check_name("source", name)
   local path, line = script_place()
-  local label = ("%ssource '%s'"):format(path and ("%s:%d: "):format(path, line) or "", name)
+  local place = path and ("%s:%d: "):format(path, line) or ""
+  local label = ("%ssource '%s'"):format(place, name)
   local folder = path and path:match("^.*/") or ""
   return function(definition)
     local self = copy_settings(label, definition, SETTINGS)
-    self.name, self.label = name, label
+    self.name, self.place, self.label = name, place, label
     check_settings(self)
     settle_code(label, self, folder, { entry = name })
     if type(self.reference) == "table" then

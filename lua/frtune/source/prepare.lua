@@ -1,10 +1,12 @@
 -- A user's own kernel on one device at one size, as the plain data that the engine reads.
 local arguments = require "frtune.source.arguments"
 local code = require "frtune.source.code"
+local kernel = require "frtune.kernel"
 local source = require "frtune.source"
 local trace = require "frtune.trace"
 
 local prepare = {}
+local resolve = kernel.resolve
 
 ---@class frt.PreparedBuffer
 ---@field read boolean
@@ -44,7 +46,7 @@ end
 ---@return frt.Argument[] list
 ---@return integer values in all its buffers
 local function arguments_at(self, n, precision)
-  local given = trace.resolve(self.arguments, n)
+  local given = resolve(self.arguments, n)
   if type(given) ~= "table" or #given > MOST_ARGUMENTS then
     fail(self, "arguments must be a list of at most %d", MOST_ARGUMENTS)
   end
@@ -172,7 +174,7 @@ end
 ---@param n integer
 ---@return number?
 local function count_of(self, key, n)
-  local count = trace.resolve(self[key], n)
+  local count = resolve(self[key], n)
   if self[key] ~= nil and not (type(count) == "number" and count >= 0 and count < math.huge) then
     fail(self, "%s must be a number, 0 or above, not %s", key, tostring(count))
   end
@@ -218,7 +220,7 @@ end
 ---@return frt.Program
 local function make_program(self, given, settings, setting)
   local v, calls = parse_variant(settings), {}
-  local body = trace.resolve(given.code, v, setting.device)
+  local body = resolve(given.code, v, setting.device)
   if type(body) ~= "string" then
     fail(self, "its `code` function gives %s, not a string, for %s", type(body), settings)
   end
@@ -227,7 +229,7 @@ local function make_program(self, given, settings, setting)
   local whole, entry = code.assemble(text, settings, setting.lists[1], setting.precision)
   for size, n in ipairs(setting.sizes) do
     local launch = given.language ~= "c"
-      and code.launch(self.label .. ": launch", trace.resolve(given.launch, v, n, setting.device))
+      and code.launch(self.label .. ": launch", resolve(given.launch, v, n, setting.device))
     calls[size] = { launch = launch or nil, arguments = setting.lists[size] }
   end
   local shape = calls[1].launch
@@ -244,32 +246,20 @@ end
 ---@return frt.Choice[] parameters
 ---@return string default
 local function make_space(self, device)
-  local parameters = trace.resolve(self.space or {}, device)
+  local parameters = resolve(self.space or {}, device)
   if type(parameters) ~= "table" then
     fail(self, "space must be a list of frt.choice")
   end
-  local default = trace.resolve(self.default or {}, device)
-  if type(default) ~= "table" then
-    fail(self, "default must be a table of values by parameter")
-  end
-  local settings, listed = {}, {}
   for i, choice in ipairs(parameters) do
     if type(choice) ~= "table" or not choice.values then
       fail(self, "item %d of its space is not a frt.choice", i)
     elseif not code.is_identifier(choice.name) then
       fail(self, "parameter '%s' becomes a macro, and so needs a name that C allows", choice.name)
     end
-    local value = default[choice.name]
-    if value ~= nil and not listed[choice.name] then
-      value = type(value) == "number" and math.tointeger(value) or value
-      settings[#settings + 1] = ("%s=%s"):format(choice.name, value)
-    end
-    listed[choice.name] = true
   end
-  for name in pairs(default) do
-    if not listed[name] then
-      fail(self, "its default sets '%s', which is not in its space", tostring(name))
-    end
+  local settings = kernel.settings_of(self, resolve(self.default or {}, device), parameters)
+  for i, setting in ipairs(settings) do
+    settings[i] = table.concat(setting, "=")
   end
   return parameters, table.concat(settings, ",")
 end
