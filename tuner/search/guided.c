@@ -184,6 +184,7 @@ static void release(void *memory)
 
 const frt_strategy frt_guided_strategy = {
     .name = "default",
+    .takes_hints = true,
     .stops_at_roof = true,
     .state_bytes = sizeof(guide),
     .propose = propose,

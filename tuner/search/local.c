@@ -68,6 +68,7 @@ static void release(void *state)
 
 const frt_strategy frt_local_strategy = {
     .name = "local",
+    .takes_hints = true,
     .state_bytes = sizeof(climb),
     .propose = propose,
     .release = release,

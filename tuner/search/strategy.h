@@ -7,7 +7,7 @@
 
 typedef struct frt_strategy {
     const char *name;
-    bool stops_at_roof;
+    bool takes_hints, stops_at_roof;
     size_t state_bytes; /* of its own, zeroed at the start */
 
     /* A point that is not among the trials yet; `found` is false if it has no more. */
