@@ -107,7 +107,9 @@ return {
       local reflected = gas.vector(function(i) return 2 * wall[i] - inside.velocity[i] end)
       return isothermal(inside, reflected, q, gas)
     end,
-    wall = function(inside, _, q, gas) return isothermal(inside, given_velocity(q, gas), q, gas) end,
+    wall = function(inside, _, q, gas)
+      return isothermal(inside, given_velocity(q, gas), q, gas)
+    end,
     viscous = "wall",
   },
 }

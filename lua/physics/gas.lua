@@ -4,9 +4,6 @@
 --- dropped from its graph, and equal expressions are shared, so making one twice costs nothing.
 local frt = require "frtune"
 
---- A plain number, a case number or a symbolic value.
----@alias frt.Real any
-
 ---@class frt.State
 ---@field conserved frt.Real[] density, momentum, total energy
 ---@field rho frt.Real

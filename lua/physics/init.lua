@@ -78,6 +78,7 @@ return function(settings)
     --- What `integrands` evaluates: the plugins add to it.
     ---@type (fun(q: table): frt.Real)[]
     integrals = {},
+    integrands_use_gradients = false,
   }
 
   --- The `q` that a case's functions take. Any argument but the first may be nil.

@@ -2,7 +2,7 @@
 --- left state to the right one.
 local frt = require "frtune"
 
----@alias frt.Riemann fun(left: frt.State, right: frt.State, n: frt.Real[], gas: frt.Gas): frt.Real[]
+---@alias frt.Riemann fun(l: frt.State, r: frt.State, n: frt.Real[], gas: frt.Gas): frt.Real[]
 
 --- Below this speed, Roe's acoustic waves get Harten's entropy fix.
 local ENTROPY_FIX = 0.001

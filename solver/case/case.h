@@ -44,9 +44,15 @@ typedef struct frt_case {
     double atol, rtol;
     frt_controller controller;
 
+    /* Where the case's functions are tried out. Binding picks a point of the mesh unless one is
+       given, as it must be for a part of a mesh, which may be empty. */
+    bool has_sample_point;
+    double sample_point[3];
+
     /* The rest is set by binding. */
     int physics; /* a registry reference to the object of lua/physics/init.lua */
     int ndims, nvars;
+    double gamma;
     frt_point_sets points;
     int nintegrands;      /* that the flow integrates, of all plugins together */
     bool needs_gradients; /* a plugin will call frt_flow_compute_gradients */

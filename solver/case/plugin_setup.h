@@ -2,6 +2,9 @@
 #ifndef FRT_CASE_PLUGIN_SETUP_H
 #define FRT_CASE_PLUGIN_SETUP_H
 
+#include <lua.h>
+
+#include "kernels/base/memory.h"
 #include "kernels/element/element.h"
 
 typedef enum frt_plugin_kind {
@@ -27,8 +30,10 @@ typedef struct frt_plugin_setup {
     int64_t nsteps;    /* accepted steps between outputs */
     bool gradients;    /* it reads the gradients */
 
-    /* Tables. The header is NULL if none is wanted. */
-    const char *file, *header;
+    /* Tables. There are no columns if no header is wanted. */
+    const char *file;
+    int ncolumns;
+    const char **columns;
     int64_t flush_rows;
 
     /* A registry reference to the frt.kernel that gives its values at points, or 0. */
@@ -44,7 +49,7 @@ typedef struct frt_plugin_setup {
     int boundary;        /* fluidforce: in the mesh's list */
 
     int npoints;    /* sampler */
-    double *points; /* three coordinates to a point */
+    double *points; /* ndims coordinates to a point */
 
     /* writer */
     double dt_out;
@@ -53,5 +58,11 @@ typedef struct frt_plugin_setup {
     frt_name_part *parts;
     bool vtu, checkpoint;
 } frt_plugin_setup;
+
+/* From the table on top of the stack, as lua/case/plugins.lua makes it. The arena owns the text. */
+void frt_plugin_setup_copy(lua_State *lua, frt_arena *arena, frt_plugin_setup *out);
+
+/* Likewise, from a table with `solution` and `flux`. */
+void frt_point_sets_copy(lua_State *lua, frt_arena *arena, frt_point_sets *out);
 
 #endif

@@ -1,0 +1,100 @@
+--- The point sets of a case's elements, and the quadrature rules that plugins ask for by degree.
+local native = require "case.native"
+
+local quadrature = {}
+
+local FACES = {
+  quad = { "line" }, tri = { "line" }, hex = { "quad" }, tet = { "tri" }, pri = { "tri", "quad" },
+}
+
+--- The degree of polynomial that each family integrates exactly, by the element's order.
+local DEGREES = {
+  ["gauss-legendre"] = { 3, 5, 7, 9, 11, 13 },
+  ["gauss-legendre-lobatto"] = { 1, 3, 5, 7, 9, 11 },
+  ["williams-shunn"] = { 2, 4, 5, 7, 8, 10 },
+  ["shunn-ham"] = { 2, 3, 5, 6, 8, 9 },
+}
+
+local DEFAULT_SETS = {
+  line = "gauss-legendre", quad = "gauss-legendre", hex = "gauss-legendre",
+  tri = "williams-shunn", tet = "shunn-ham", pri = "williams-shunn~gauss-legendre",
+}
+
+local function read_set(setting, shape, order, face)
+  if not setting or not setting.section:has(setting.key) then
+    return nil
+  end
+  local name = setting.section:text(setting.key)
+  local fine, fault = native.check_points(shape, order, name, face)
+  return fine and name or setting.section:fail(setting.key, fault)
+end
+
+--- The names of the point sets, by shape. Settings for shapes that the mesh lacks do not apply.
+---@param settings frt.Settings
+---@param order integer
+---@param shapes string[]
+---@return { solution: table<string, string>, flux: table<string, string> }
+function quadrature.point_sets(settings, order, shapes)
+  local sets = { solution = {}, flux = {} }
+  for _, shape in ipairs(shapes) do
+    sets.solution[shape] = read_set(settings.solution_points[shape], shape, order)
+    for _, face in ipairs(FACES[shape]) do
+      sets.flux[face] = read_set(settings.flux_points[face], shape, order, face)
+    end
+  end
+  for _, role in ipairs { settings.solution_points, settings.flux_points } do
+    for _, setting in pairs(role) do
+      setting.section:get(setting.key, "")
+    end
+  end
+  return sets
+end
+
+--- The lowest order at which the set, and each factor of a prism's, has this degree.
+local function order_of_degree(section, key, name, degree)
+  local order = 1
+  for factor in name:gmatch("[^~]+") do
+    local degrees = DEGREES[factor] or section:refuse(key, "the rule '" .. name:sub(1, 60) .. "'")
+    if degree > degrees[#degrees] then
+      section:fail(key, ("%s goes up to degree %d"):format(factor, degrees[#degrees]))
+    end
+    while degrees[order] < degree do
+      order = order + 1
+    end
+  end
+  return order
+end
+
+--- The order and the name of the rule for one shape, or nil if the plugin asks for no degree.
+local function read_rule(section, shape, family)
+  local key = section:has("quad-deg-" .. shape) and "quad-deg-" .. shape or "quad-deg"
+  if not section:has(key) then
+    return nil
+  end
+  local name = section:text("quad-pts-" .. shape, family or DEFAULT_SETS[shape])
+  return order_of_degree(section, key, name, section:integer(key, 0)), name
+end
+
+--- A plugin's rules, as elements of some order whose points are those of the rule. With `on_faces`
+--- they are for the faces. Where no degree is asked for, the rule is the case's own points.
+---@param section frt.Section
+---@param case frt.Draft
+---@param shapes string[]
+---@param on_faces boolean
+---@return { orders: table, solution: table, flux: table, given: boolean }
+function quadrature.rules(section, case, shapes, on_faces)
+  local rules = { orders = {}, solution = {}, flux = {}, given = false }
+  local role = on_faces and "flux" or "solution"
+  for _, shape in ipairs(shapes) do
+    rules.orders[shape] = 1
+    for _, part in ipairs(on_faces and FACES[shape] or { shape }) do
+      local order, name = read_rule(section, part, case.points[role][part])
+      rules.given = rules.given or order ~= nil
+      rules.orders[shape] = math.max(rules.orders[shape], order or case.order)
+      rules[role][part] = name or case.points[role][part]
+    end
+  end
+  return rules
+end
+
+return quadrature

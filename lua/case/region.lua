@@ -1,0 +1,111 @@
+--- The regions of the integrate plugin: shapes, joined with + and cut with -, such as
+--- box((0, 0), (2, 1)) - sphere((1, 0.5), 0.2).
+local frt = require "frtune"
+local literal = require "case.literal"
+local Section = require "case.section"
+
+local MAX_DEPTH, MAX_SHAPES = 16, 64
+
+local function offset(x, origin)
+  local result = {}
+  for i = 1, #x do
+    result[i] = x[i] - origin[i]
+  end
+  return result
+end
+
+local function box(x, low, high)
+  local inside = 1
+  for i = 1, #x do
+    inside = inside * frt.ge(x[i], low[i]) * frt.le(x[i], high[i])
+  end
+  return inside
+end
+
+local function ellipsoid(x, centre, ...)
+  local scaled, radii = offset(x, centre), { ... }
+  for i = 1, #x do
+    scaled[i] = scaled[i] / radii[i]
+  end
+  return frt.le(frt.dot(scaled, scaled), 1)
+end
+
+local function frustum(x, first, second, first_radius, second_radius)
+  local axis, r = offset(second, first), offset(x, first)
+  local along = frt.dot(r, axis) / frt.dot(axis, axis)
+  for i = 1, #x do
+    r[i] = r[i] - along * axis[i]
+  end
+  local radius = first_radius + along * (second_radius - first_radius)
+  return frt.ge(along, 0) * frt.le(along, 1) * frt.le(frt.sqrt(frt.dot(r, r)), radius)
+end
+
+--- Each takes so many points and then so many lengths, and gives 1 inside and 0 outside.
+local SHAPES = {
+  box = { points = 2, lengths = 0, inside = box },
+  ellipsoid = { points = 1, lengths = 3, inside = ellipsoid },
+  sphere = {
+    points = 1, lengths = 1, inside = function(x, c, r) return ellipsoid(x, c, r, r, r) end,
+  },
+  conical_frustum = { points = 2, lengths = 2, inside = frustum },
+  cone = {
+    points = 2, lengths = 1, inside = function(x, a, b, r) return frustum(x, a, b, r, 0) end,
+  },
+  cylinder = {
+    points = 2, lengths = 1, inside = function(x, a, b, r) return frustum(x, a, b, r, r) end,
+  },
+}
+
+local function parse_shape(reader, name, text)
+  local shape = SHAPES[name] or reader.fail(name == "stl" and "an STL region is not supported"
+    or "unknown shape " .. Section.quote(name) .. Section.hint(name, Section.sorted_keys(SHAPES)))
+  reader.shapes = reader.shapes + 1
+  if text:find("rot") then
+    reader.fail("a rotated region is not supported")
+  elseif reader.shapes > MAX_SHAPES then
+    reader.fail("more than the limit of " .. MAX_SHAPES .. " shapes")
+  end
+  local arguments = literal.parse(text:sub(2, -2)) or {}
+  local valid = #arguments == shape.points + shape.lengths
+  for i, argument in ipairs(arguments) do
+    valid = valid and (i <= shape.points and literal.point(argument, reader.ndims)
+      or i > shape.points and type(argument) == "number")
+  end
+  if not valid then
+    reader.fail(("%s takes %d point(s) of %d coordinates and %d length(s)"):format(
+      name, shape.points, reader.ndims, shape.lengths))
+  end
+  return function(x) return shape.inside(x, table.unpack(arguments)) end
+end
+
+local function join(left, sign, right)
+  if sign == "+" then
+    return function(x) return frt.max(left(x), right(x)) end
+  end
+  return function(x) return left(x) * (1 - right(x)) end
+end
+
+local function parse_sum(reader, text, depth)
+  local region, sign, at = nil, nil, 1
+  repeat
+    local name, bracket, next_sign, after = text:match("^%s*([%w_]*)(%b())%s*(.?)()", at)
+    if not name or not next_sign:match("^[+-]?$") or depth > MAX_DEPTH then
+      reader.fail("expected shapes joined by + and -, such as box((0, 0), (1, 1))")
+    end
+    local part = name == "" and parse_sum(reader, bracket:sub(2, -2), depth + 1)
+      or parse_shape(reader, name, bracket)
+    region = region and join(region, sign, part) or part
+    sign, at = next_sign, after
+  until sign == ""
+  return region
+end
+
+--- A function of position that is 1 inside the section's region and 0 outside; nil for all space.
+---@param section frt.Section
+---@param ndims integer
+---@return (fun(x: frt.Real[]): frt.Real)?
+return function(section, ndims)
+  local text = section:text("region", "*")
+  local reader = { ndims = ndims, shapes = 0, fail = function(why) section:fail("region", why) end }
+  return text ~= "*" and parse_sum(reader, text, 0) or nil
+end

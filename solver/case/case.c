@@ -1,0 +1,334 @@
+#include "solver/case/case.h"
+
+#include <lauxlib.h>
+#include <string.h>
+
+#include "kernels/base/file.h"
+#include "solver/case/draft.h"
+#include "solver/case/native.h"
+#include "solver/mesh/box.h"
+#include "solver/mesh/geometry.h"
+
+/* What the functions that run under frt_lua_call work on. */
+typedef struct job {
+    frt_case *setup;
+    const frt_ini *ini;
+    const frt_mesh *mesh;
+    const frt_warnings *warnings;
+} job;
+
+/* Calls `function` with the job and then the `nargs` values on top of the stack. */
+static frt_status protect(lua_CFunction function, job *work, int nargs, frt_error *err)
+{
+    lua_State *lua = work->setup->lua;
+    lua_pushcfunction(lua, function);
+    lua_pushlightuserdata(lua, work);
+    lua_rotate(lua, -(nargs + 2), 2);
+    return frt_lua_call(lua, nargs + 1, 0, err);
+}
+
+static void push_checker(lua_State *lua, const char *function)
+{
+    frt_case_open_native(lua);
+    lua_getglobal(lua, "require");
+    lua_pushstring(lua, "case");
+    lua_call(lua, 1, 1);
+    lua_getfield(lua, -1, function);
+}
+
+/* Reading */
+
+static void copy_scheme(lua_State *lua, frt_scheme *scheme)
+{
+    frt_draft_enter(lua, "scheme");
+    scheme->stages = (int)frt_draft_integer(lua, "stages");
+    scheme->order = (int)frt_draft_integer(lua, "order");
+    scheme->classical = frt_draft_boolean(lua, "classical");
+    frt_draft_numbers(lua, "a", scheme->a, FRT_MAX_STAGES);
+    frt_draft_numbers(lua, "b", scheme->b, FRT_MAX_STAGES);
+    frt_draft_numbers(lua, "c", scheme->c, FRT_MAX_STAGES);
+    frt_draft_numbers(lua, "e", scheme->e, FRT_MAX_STAGES);
+    lua_pop(lua, 1);
+}
+
+static void copy_controller(lua_State *lua, frt_controller *controller)
+{
+    frt_draft_enter(lua, "controller");
+    controller->alpha = frt_draft_number(lua, "alpha");
+    controller->beta = frt_draft_number(lua, "beta");
+    controller->safety = frt_draft_number(lua, "safety");
+    controller->min_factor = frt_draft_number(lua, "min_factor");
+    controller->max_factor = frt_draft_number(lua, "max_factor");
+    controller->dt_max = frt_draft_number(lua, "dt_max");
+    lua_pop(lua, 1);
+}
+
+static void copy_time(lua_State *lua, frt_case *setup)
+{
+    frt_draft_enter(lua, "time");
+    setup->tstart = frt_draft_number(lua, "tstart");
+    setup->tend = frt_draft_number(lua, "tend");
+    setup->dt = frt_draft_number(lua, "dt");
+    setup->dt_min = frt_draft_number(lua, "dt_min");
+    setup->adaptive = frt_draft_boolean(lua, "adaptive");
+    setup->uniform_norm = frt_draft_boolean(lua, "uniform_norm");
+    setup->atol = frt_draft_number(lua, "atol");
+    setup->rtol = frt_draft_number(lua, "rtol");
+    copy_scheme(lua, &setup->scheme);
+    copy_controller(lua, &setup->controller);
+    lua_pop(lua, 1);
+}
+
+/* Takes the job, and the case's table unless the job has an .ini file. */
+static int make_draft(lua_State *lua)
+{
+    const job *work = lua_touserdata(lua, 1);
+    frt_case *setup = work->setup;
+    push_checker(lua, work->ini ? "from_ini" : "from_table");
+    lua_pushstring(lua, setup->name);
+    if (work->ini)
+        frt_case_push_ini(lua, work->ini);
+    else
+        lua_pushvalue(lua, 2);
+    lua_call(lua, 2, 1);
+
+    setup->precision = frt_draft_boolean(lua, "single") ? FRT_F32 : FRT_F64;
+    setup->order = (int)frt_draft_integer(lua, "order");
+    setup->viscous = frt_draft_boolean(lua, "viscous");
+    setup->ldg_beta = frt_draft_number(lua, "ldg_beta");
+    copy_time(lua, setup);
+    setup->draft = luaL_ref(lua, LUA_REGISTRYINDEX);
+    return 0;
+}
+
+/* Opens a state of the case's own if `lua` is NULL. */
+static frt_status start(lua_State *lua, const char *name, frt_case *out, frt_error *err)
+{
+    *out = (frt_case){.lua = lua, .owns_lua = !lua};
+    out->name = frt_arena_string(&out->arena, name);
+    if (!out->name)
+        return frt_no_memory(err);
+    return lua ? FRT_OK : frt_lua_open(&out->lua, err);
+}
+
+static frt_status finish(frt_case *setup, frt_status status)
+{
+    if (status != FRT_OK)
+        frt_case_free(setup);
+    return status;
+}
+
+frt_status frt_case_parse_ini(const char *name, const char *text, size_t length, frt_case *out,
+                              frt_error *err)
+{
+    *out = (frt_case){0};
+    frt_ini ini = {0};
+    frt_status st = frt_ini_parse(name, text, length, &ini, err);
+    if (st == FRT_OK)
+        st = start(NULL, name, out, err);
+    if (st == FRT_OK)
+        st = protect(make_draft, &(job){.setup = out, .ini = &ini}, 0, err);
+    frt_ini_free(&ini);
+    return finish(out, st);
+}
+
+frt_status frt_case_from_table(lua_State *lua, const char *name, frt_case *out, frt_error *err)
+{
+    int below = lua_gettop(lua) - 1;
+    frt_status st = start(lua, name, out, err);
+    if (st == FRT_OK)
+        st = protect(make_draft, &(job){.setup = out}, 1, err);
+    lua_settop(lua, below);
+    return finish(out, st);
+}
+
+static frt_status read_lua(const char *path, frt_case *out, frt_error *err)
+{
+    FRT_TRY(start(NULL, path, out, err));
+    FRT_TRY(frt_lua_run_file(out->lua, path, err));
+    return protect(make_draft, &(job){.setup = out}, 1, err);
+}
+
+frt_status frt_case_read(const char *path, frt_case *out, frt_error *err)
+{
+    *out = (frt_case){0};
+    if (frt_has_suffix(path, ".lua"))
+        return finish(out, read_lua(path, out, err));
+    frt_text text = {0};
+    frt_status st = frt_file_read(path, FRT_INI_MAX_BYTES, &text, err);
+    if (st == FRT_OK)
+        st = frt_case_parse_ini(path, frt_text_string(&text), text.length, out, err);
+    frt_text_free(&text);
+    return st;
+}
+
+bool frt_case_is_table(lua_State *lua, int index)
+{
+    if (!lua_istable(lua, index))
+        return false;
+    index = lua_absindex(lua, index);
+    lua_pushliteral(lua, "system");
+    bool found = lua_rawget(lua, index) != LUA_TNIL;
+    lua_pop(lua, 1);
+    return found;
+}
+
+/* The case's own mesh */
+
+typedef struct mesh_source {
+    const char *file;
+    const char *place; /* of the box, if there is one */
+    frt_box box;
+    frt_arena arena;
+} mesh_source;
+
+static void copy_box(lua_State *lua, mesh_source *source)
+{
+    frt_box *box = &source->box;
+    frt_shape_from_name(frt_draft_string(lua, "shape", &source->arena), &box->shape);
+    double cells[3] = {0};
+    double periodic[3] = {0};
+    frt_draft_numbers(lua, "cells", cells, 3);
+    frt_draft_numbers(lua, "periodic", periodic, 3);
+    frt_draft_numbers(lua, "low", box->low, 3);
+    frt_draft_numbers(lua, "high", box->high, 3);
+    box->warp = frt_draft_number(lua, "warp");
+    box->geometry_order = (int)frt_draft_integer(lua, "geometry_order");
+    frt_draft_enter(lua, "boundaries");
+    for (int axis = 0; axis < 3; axis++) {
+        box->cells[axis] = (int)cells[axis];
+        box->periodic[axis] = periodic[axis] != 0;
+        for (int side = 0; side < 2; side++) {
+            lua_rawgeti(lua, -1, 2 * axis + side + 1);
+            box->boundaries[axis][side] = frt_draft_take_string(lua, &source->arena);
+        }
+    }
+}
+
+/* Takes the source to fill, and the draft. */
+static int copy_mesh_source(lua_State *lua)
+{
+    mesh_source *source = lua_touserdata(lua, 1);
+    source->file = frt_draft_string(lua, "mesh_file", &source->arena);
+    frt_draft_enter(lua, "box");
+    source->place = frt_draft_string(lua, "place", &source->arena);
+    if (source->place)
+        copy_box(lua, source);
+    return 0;
+}
+
+static frt_status make_mesh(const frt_case *setup, const mesh_source *source,
+                            const frt_warnings *warnings, frt_mesh *out, frt_error *err)
+{
+    if (source->file)
+        return frt_mesh_read(source->file, warnings, out, err);
+    if (!source->place)
+        return frt_fail(err, FRT_EINPUT, "%s: the case names no mesh: give a Gmsh file before it",
+                        setup->name);
+    frt_status st = frt_mesh_box(&source->box, out, err);
+    if (st != FRT_OK)
+        frt_error_prefix(err, "%s", source->place);
+    return st;
+}
+
+frt_status frt_case_load_mesh(const frt_case *setup, const char *path, const frt_warnings *warnings,
+                              frt_mesh *out, frt_error *err)
+{
+    mesh_source source = {0};
+    lua_pushcfunction(setup->lua, copy_mesh_source);
+    lua_pushlightuserdata(setup->lua, &source);
+    lua_rawgeti(setup->lua, LUA_REGISTRYINDEX, setup->draft);
+    frt_status st = frt_lua_call(setup->lua, 2, 0, err);
+    if (path && (source.file || source.place))
+        frt_warn(warnings, "%s: %s takes the place of the case's own mesh", setup->name, path);
+    if (path)
+        source.file = path;
+    if (st == FRT_OK)
+        st = make_mesh(setup, &source, warnings, out, err);
+    frt_arena_free(&source.arena);
+    return st;
+}
+
+/* Binding */
+
+static void copy_plugins(lua_State *lua, frt_case *setup)
+{
+    int count = frt_draft_enter(lua, "plugins");
+    setup->plugins = frt_draft_alloc(lua, &setup->arena, (size_t)count, sizeof *setup->plugins);
+    setup->nplugins = count;
+    for (int i = 0; i < count; i++) {
+        lua_rawgeti(lua, -1, i + 1);
+        frt_plugin_setup_copy(lua, &setup->arena, &setup->plugins[i]);
+        setup->needs_gradients |= setup->plugins[i].gradients;
+        lua_pop(lua, 1);
+    }
+    lua_pop(lua, 1);
+}
+
+static void give_warnings(lua_State *lua, const frt_warnings *warnings)
+{
+    int count = frt_draft_enter(lua, "warnings");
+    for (int i = 0; i < count; i++) {
+        lua_rawgeti(lua, -1, i + 1);
+        frt_warn(warnings, "%s", lua_tostring(lua, -1));
+        lua_pop(lua, 1);
+    }
+    lua_pop(lua, 1);
+}
+
+static int bind_to_mesh(lua_State *lua)
+{
+    const job *work = lua_touserdata(lua, 1);
+    frt_case *setup = work->setup;
+    push_checker(lua, "bind");
+    lua_rawgeti(lua, LUA_REGISTRYINDEX, setup->draft);
+    frt_case_push_mesh(lua, work->mesh, setup->sample_point);
+    lua_pushboolean(lua, setup->precision == FRT_F32);
+    lua_call(lua, 3, 1);
+
+    setup->ndims = work->mesh->ndims;
+    setup->nvars = setup->ndims + 2;
+    frt_draft_enter(lua, "points");
+    frt_point_sets_copy(lua, &setup->arena, &setup->points);
+    lua_pop(lua, 1);
+    copy_plugins(lua, setup);
+    give_warnings(lua, work->warnings);
+    setup->gamma = frt_draft_number(lua, "gamma");
+    frt_draft_enter(lua, "physics");
+    setup->nintegrands = frt_draft_enter(lua, "integrals");
+    lua_pop(lua, 1);
+    setup->physics = luaL_ref(lua, LUA_REGISTRYINDEX);
+    return 0;
+}
+
+frt_status frt_case_bind(frt_case *setup, const frt_mesh *mesh, const frt_warnings *warnings,
+                         frt_error *err)
+{
+    if (setup->ndims != 0)
+        return frt_fail(err, FRT_EINPUT, "%s: the case is already bound to a mesh", setup->name);
+    for (int shape = 0; shape < FRT_ELEMENT_SHAPES && !setup->has_sample_point; shape++) {
+        setup->has_sample_point = mesh->blocks[shape].count > 0;
+        if (setup->has_sample_point)
+            frt_mesh_centre(mesh, shape, mesh->blocks[shape].count / 2, setup->sample_point);
+    }
+    return protect(bind_to_mesh, &(job){.setup = setup, .mesh = mesh, .warnings = warnings}, 0,
+                   err);
+}
+
+static void release(lua_State *lua, int reference)
+{
+    if (reference > 0)
+        luaL_unref(lua, LUA_REGISTRYINDEX, reference);
+}
+
+void frt_case_free(frt_case *setup)
+{
+    release(setup->lua, setup->draft);
+    release(setup->lua, setup->physics);
+    for (int i = 0; i < setup->nplugins; i++)
+        release(setup->lua, setup->plugins[i].kernel);
+    if (setup->owns_lua)
+        frt_lua_close(setup->lua);
+    frt_arena_free(&setup->arena);
+    *setup = (frt_case){0};
+}

@@ -1,0 +1,160 @@
+#include "solver/case/native.h"
+
+#include <lauxlib.h>
+#include <string.h>
+
+#include "kernels/base/text.h"
+#include "kernels/describe/state.h"
+#include "solver/case/expression.h"
+
+static int push_refusal(lua_State *lua, const frt_error *err)
+{
+    lua_pushnil(lua);
+    lua_pushstring(lua, err->message);
+    return 2;
+}
+
+/* parse_expression(text) gives the terms, or nil and the cause. */
+static int parse_expression(lua_State *lua)
+{
+    frt_error err;
+    if (frt_expression_push(lua, luaL_checkstring(lua, 1), &err) != FRT_OK)
+        return push_refusal(lua, &err);
+    return 1;
+}
+
+/* parse_number(text) gives a finite decimal number, or nothing. */
+static int parse_number(lua_State *lua)
+{
+    const char *text = luaL_checkstring(lua, 1);
+    double value = 0;
+    if (strpbrk(text, "xX") || !frt_parse_double(text, &value))
+        return 0;
+    lua_pushnumber(lua, value);
+    return 1;
+}
+
+/* nearest(word, choices) gives the choice that it may be a misspelling of, or nil. */
+static int nearest(lua_State *lua)
+{
+    const char *word = luaL_checkstring(lua, 1);
+    luaL_checktype(lua, 2, LUA_TTABLE);
+    int count = (int)lua_rawlen(lua, 2);
+    const char **choices = lua_newuserdatauv(lua, (size_t)count * sizeof *choices, 0);
+    for (int i = 0; i < count; i++) {
+        bool is_text = lua_rawgeti(lua, 2, i + 1) == LUA_TSTRING;
+        choices[i] = is_text ? lua_tostring(lua, -1) : ""; /* the list keeps it alive */
+        lua_pop(lua, 1);
+    }
+    lua_pushstring(lua, frt_nearest_word(word, choices, count));
+    return 1;
+}
+
+static frt_shape check_shape(lua_State *lua, int index)
+{
+    frt_shape shape = FRT_HEX;
+    luaL_argcheck(lua, frt_shape_from_name(luaL_checkstring(lua, index), &shape), index, "a shape");
+    return shape;
+}
+
+/* check_points(shape, order, name, face) gives true if the element can have that set of solution
+   points, or of flux points on faces of the shape `face`; or nil and the cause. */
+static int check_points(lua_State *lua)
+{
+    frt_shape shape = check_shape(lua, 1);
+    int order = (int)luaL_checkinteger(lua, 2);
+    frt_point_sets sets = {0};
+    if (lua_isnoneornil(lua, 4))
+        sets.solution[shape] = luaL_checkstring(lua, 3);
+    else
+        sets.flux[check_shape(lua, 4)] = luaL_checkstring(lua, 3);
+    frt_element element = {0};
+    frt_error err;
+    frt_status st = frt_element_create(shape, order, &sets, &element, &err);
+    frt_element_free(&element);
+    if (st != FRT_OK)
+        return push_refusal(lua, &err);
+    lua_pushboolean(lua, true);
+    return 1;
+}
+
+static int open_native(lua_State *lua)
+{
+    static const luaL_Reg functions[] = {
+        {"parse_expression", parse_expression},
+        {"parse_number", parse_number},
+        {"nearest", nearest},
+        {"check_points", check_points},
+        {NULL, NULL},
+    };
+    luaL_newlib(lua, functions);
+    frt_lua_set_integer(lua, "max_order", FRT_MAX_ORDER);
+    return 1;
+}
+
+void frt_case_open_native(lua_State *lua)
+{
+    luaL_requiref(lua, "case.native", open_native, false);
+    lua_pop(lua, 1);
+}
+
+static void push_entry(lua_State *lua, const frt_ini_entry *entry)
+{
+    lua_newtable(lua);
+    frt_lua_set_string(lua, "key", entry->key);
+    frt_lua_set_string(lua, "value", entry->value);
+    frt_lua_set_string(lua, "fault", entry->fault);
+    frt_lua_set_integer(lua, "line", entry->line);
+    frt_lua_set_boolean(lua, "inherited", entry->inherited);
+    lua_createtable(lua, entry->npasted, 0);
+    for (int i = 0; i < entry->npasted; i++) {
+        lua_pushinteger(lua, entry->pasted[i] + 1);
+        lua_rawseti(lua, -2, i + 1);
+    }
+    lua_setfield(lua, -2, "pasted");
+}
+
+void frt_case_push_ini(lua_State *lua, const frt_ini *ini)
+{
+    lua_createtable(lua, ini->count, 0);
+    for (int i = 0; i < ini->count; i++) {
+        const frt_ini_section *section = &ini->sections[i];
+        lua_createtable(lua, section->count, 2);
+        frt_lua_set_string(lua, "name", section->name);
+        frt_lua_set_integer(lua, "line", section->line);
+        for (int k = 0; k < section->count; k++) {
+            push_entry(lua, &section->entries[k]);
+            lua_rawseti(lua, -2, k + 1);
+        }
+        lua_rawseti(lua, -2, i + 1);
+    }
+}
+
+void frt_case_push_mesh(lua_State *lua, const frt_mesh *mesh, const double *point)
+{
+    lua_newtable(lua);
+    frt_lua_set_integer(lua, "ndims", mesh->ndims);
+
+    lua_newtable(lua);
+    for (frt_shape shape = 0; (int)shape < FRT_ELEMENT_SHAPES; shape++) {
+        if (mesh->blocks[shape].total > 0) {
+            lua_pushstring(lua, frt_shape_name(shape));
+            lua_rawseti(lua, -2, (lua_Integer)lua_rawlen(lua, -2) + 1);
+        }
+    }
+    lua_setfield(lua, -2, "shapes");
+
+    lua_newtable(lua);
+    for (int i = 0; i < mesh->ndims; i++) {
+        lua_pushnumber(lua, point[i]);
+        lua_rawseti(lua, -2, i + 1);
+    }
+    lua_setfield(lua, -2, "point");
+
+    lua_newtable(lua);
+    for (int i = 0; i < mesh->nboundaries; i++) {
+        lua_pushstring(lua, mesh->boundaries[i]);
+        lua_rawseti(lua, -2, i + 1);
+    }
+    lua_setfield(lua, -2, "boundaries");
+}
