@@ -4,8 +4,8 @@
 #include <string.h>
 
 #include "kernels/base/file.h"
-#include "solver/case/draft.h"
 #include "solver/case/native.h"
+#include "solver/case/setting.h"
 #include "solver/mesh/box.h"
 #include "solver/mesh/geometry.h"
 
@@ -40,40 +40,40 @@ static void push_checker(lua_State *lua, const char *function)
 
 static void copy_scheme(lua_State *lua, frt_scheme *scheme)
 {
-    frt_draft_enter(lua, "scheme");
-    scheme->stages = (int)frt_draft_integer(lua, "stages");
-    scheme->order = (int)frt_draft_integer(lua, "order");
-    scheme->classical = frt_draft_boolean(lua, "classical");
-    frt_draft_numbers(lua, "a", scheme->a, FRT_MAX_STAGES);
-    frt_draft_numbers(lua, "b", scheme->b, FRT_MAX_STAGES);
-    frt_draft_numbers(lua, "c", scheme->c, FRT_MAX_STAGES);
-    frt_draft_numbers(lua, "e", scheme->e, FRT_MAX_STAGES);
+    frt_setting_enter(lua, "scheme");
+    scheme->stages = (int)frt_setting_integer(lua, "stages");
+    scheme->order = (int)frt_setting_integer(lua, "order");
+    scheme->classical = frt_setting_boolean(lua, "classical");
+    frt_setting_numbers(lua, "a", scheme->a, FRT_MAX_STAGES);
+    frt_setting_numbers(lua, "b", scheme->b, FRT_MAX_STAGES);
+    frt_setting_numbers(lua, "c", scheme->c, FRT_MAX_STAGES);
+    frt_setting_numbers(lua, "e", scheme->e, FRT_MAX_STAGES);
     lua_pop(lua, 1);
 }
 
 static void copy_controller(lua_State *lua, frt_controller *controller)
 {
-    frt_draft_enter(lua, "controller");
-    controller->alpha = frt_draft_number(lua, "alpha");
-    controller->beta = frt_draft_number(lua, "beta");
-    controller->safety = frt_draft_number(lua, "safety");
-    controller->min_factor = frt_draft_number(lua, "min_factor");
-    controller->max_factor = frt_draft_number(lua, "max_factor");
-    controller->dt_max = frt_draft_number(lua, "dt_max");
+    frt_setting_enter(lua, "controller");
+    controller->alpha = frt_setting_number(lua, "alpha");
+    controller->beta = frt_setting_number(lua, "beta");
+    controller->safety = frt_setting_number(lua, "safety");
+    controller->min_factor = frt_setting_number(lua, "min_factor");
+    controller->max_factor = frt_setting_number(lua, "max_factor");
+    controller->dt_max = frt_setting_number(lua, "dt_max");
     lua_pop(lua, 1);
 }
 
 static void copy_time(lua_State *lua, frt_case *setup)
 {
-    frt_draft_enter(lua, "time");
-    setup->tstart = frt_draft_number(lua, "tstart");
-    setup->tend = frt_draft_number(lua, "tend");
-    setup->dt = frt_draft_number(lua, "dt");
-    setup->dt_min = frt_draft_number(lua, "dt_min");
-    setup->adaptive = frt_draft_boolean(lua, "adaptive");
-    setup->uniform_norm = frt_draft_boolean(lua, "uniform_norm");
-    setup->atol = frt_draft_number(lua, "atol");
-    setup->rtol = frt_draft_number(lua, "rtol");
+    frt_setting_enter(lua, "time");
+    setup->tstart = frt_setting_number(lua, "tstart");
+    setup->tend = frt_setting_number(lua, "tend");
+    setup->dt = frt_setting_number(lua, "dt");
+    setup->dt_min = frt_setting_number(lua, "dt_min");
+    setup->adaptive = frt_setting_boolean(lua, "adaptive");
+    setup->uniform_norm = frt_setting_boolean(lua, "uniform_norm");
+    setup->atol = frt_setting_number(lua, "atol");
+    setup->rtol = frt_setting_number(lua, "rtol");
     copy_scheme(lua, &setup->scheme);
     copy_controller(lua, &setup->controller);
     lua_pop(lua, 1);
@@ -92,10 +92,10 @@ static int make_draft(lua_State *lua)
         lua_pushvalue(lua, 2);
     lua_call(lua, 2, 1);
 
-    setup->precision = frt_draft_boolean(lua, "single") ? FRT_F32 : FRT_F64;
-    setup->order = (int)frt_draft_integer(lua, "order");
-    setup->viscous = frt_draft_boolean(lua, "viscous");
-    setup->ldg_beta = frt_draft_number(lua, "ldg_beta");
+    setup->precision = frt_setting_boolean(lua, "single") ? FRT_F32 : FRT_F64;
+    setup->order = (int)frt_setting_integer(lua, "order");
+    setup->viscous = frt_setting_boolean(lua, "viscous");
+    setup->ldg_beta = frt_setting_number(lua, "ldg_beta");
     copy_time(lua, setup);
     setup->draft = luaL_ref(lua, LUA_REGISTRYINDEX);
     return 0;
@@ -185,22 +185,22 @@ typedef struct mesh_source {
 static void copy_box(lua_State *lua, mesh_source *source)
 {
     frt_box *box = &source->box;
-    frt_shape_from_name(frt_draft_string(lua, "shape", &source->arena), &box->shape);
+    frt_shape_from_name(frt_setting_string(lua, "shape", &source->arena), &box->shape);
     double cells[3] = {0};
     double periodic[3] = {0};
-    frt_draft_numbers(lua, "cells", cells, 3);
-    frt_draft_numbers(lua, "periodic", periodic, 3);
-    frt_draft_numbers(lua, "low", box->low, 3);
-    frt_draft_numbers(lua, "high", box->high, 3);
-    box->warp = frt_draft_number(lua, "warp");
-    box->geometry_order = (int)frt_draft_integer(lua, "geometry_order");
-    frt_draft_enter(lua, "boundaries");
+    frt_setting_numbers(lua, "cells", cells, 3);
+    frt_setting_numbers(lua, "periodic", periodic, 3);
+    frt_setting_numbers(lua, "low", box->low, 3);
+    frt_setting_numbers(lua, "high", box->high, 3);
+    box->warp = frt_setting_number(lua, "warp");
+    box->geometry_order = (int)frt_setting_integer(lua, "geometry_order");
+    frt_setting_enter(lua, "boundaries");
     for (int axis = 0; axis < 3; axis++) {
         box->cells[axis] = (int)cells[axis];
         box->periodic[axis] = periodic[axis] != 0;
         for (int side = 0; side < 2; side++) {
             lua_rawgeti(lua, -1, 2 * axis + side + 1);
-            box->boundaries[axis][side] = frt_draft_take_string(lua, &source->arena);
+            box->boundaries[axis][side] = frt_setting_take_string(lua, &source->arena);
         }
     }
 }
@@ -209,9 +209,9 @@ static void copy_box(lua_State *lua, mesh_source *source)
 static int copy_mesh_source(lua_State *lua)
 {
     mesh_source *source = lua_touserdata(lua, 1);
-    source->file = frt_draft_string(lua, "mesh_file", &source->arena);
-    frt_draft_enter(lua, "box");
-    source->place = frt_draft_string(lua, "place", &source->arena);
+    source->file = frt_setting_string(lua, "mesh_file", &source->arena);
+    frt_setting_enter(lua, "box");
+    source->place = frt_setting_string(lua, "place", &source->arena);
     if (source->place)
         copy_box(lua, source);
     return 0;
@@ -253,8 +253,8 @@ frt_status frt_case_load_mesh(const frt_case *setup, const char *path, const frt
 
 static void copy_plugins(lua_State *lua, frt_case *setup)
 {
-    int count = frt_draft_enter(lua, "plugins");
-    setup->plugins = frt_draft_alloc(lua, &setup->arena, (size_t)count, sizeof *setup->plugins);
+    int count = frt_setting_enter(lua, "plugins");
+    setup->plugins = frt_setting_alloc(lua, &setup->arena, (size_t)count, sizeof *setup->plugins);
     setup->nplugins = count;
     for (int i = 0; i < count; i++) {
         lua_rawgeti(lua, -1, i + 1);
@@ -267,7 +267,7 @@ static void copy_plugins(lua_State *lua, frt_case *setup)
 
 static void give_warnings(lua_State *lua, const frt_warnings *warnings)
 {
-    int count = frt_draft_enter(lua, "warnings");
+    int count = frt_setting_enter(lua, "warnings");
     for (int i = 0; i < count; i++) {
         lua_rawgeti(lua, -1, i + 1);
         frt_warn(warnings, "%s", lua_tostring(lua, -1));
@@ -288,14 +288,14 @@ static int bind_to_mesh(lua_State *lua)
 
     setup->ndims = work->mesh->ndims;
     setup->nvars = setup->ndims + 2;
-    frt_draft_enter(lua, "points");
+    frt_setting_enter(lua, "points");
     frt_point_sets_copy(lua, &setup->arena, &setup->points);
     lua_pop(lua, 1);
     copy_plugins(lua, setup);
     give_warnings(lua, work->warnings);
-    setup->gamma = frt_draft_number(lua, "gamma");
-    frt_draft_enter(lua, "physics");
-    setup->nintegrands = frt_draft_enter(lua, "integrals");
+    setup->gamma = frt_setting_number(lua, "gamma");
+    frt_setting_enter(lua, "physics");
+    setup->nintegrands = frt_setting_enter(lua, "integrals");
     lua_pop(lua, 1);
     setup->physics = luaL_ref(lua, LUA_REGISTRYINDEX);
     return 0;

@@ -2,14 +2,14 @@
 
 #include <lauxlib.h>
 
-#include "solver/case/draft.h"
+#include "solver/case/setting.h"
 
 static void copy_by_shape(lua_State *lua, const char *key, frt_arena *arena,
                           const char *names[FRT_SHAPES])
 {
-    frt_draft_enter(lua, key);
+    frt_setting_enter(lua, key);
     for (int shape = 0; shape < FRT_SHAPES; shape++)
-        names[shape] = frt_draft_string(lua, frt_shape_name(shape), arena);
+        names[shape] = frt_setting_string(lua, frt_shape_name(shape), arena);
     lua_pop(lua, 1);
 }
 
@@ -21,32 +21,32 @@ void frt_point_sets_copy(lua_State *lua, frt_arena *arena, frt_point_sets *out)
 
 static void copy_table(lua_State *lua, frt_arena *arena, frt_plugin_setup *out)
 {
-    out->file = frt_draft_string(lua, "file", arena);
-    out->flush_rows = frt_draft_integer(lua, "flush_rows");
-    out->ncolumns = frt_draft_enter(lua, "columns");
-    out->columns = frt_draft_alloc(lua, arena, (size_t)out->ncolumns, sizeof *out->columns);
+    out->file = frt_setting_string(lua, "file", arena);
+    out->flush_rows = frt_setting_integer(lua, "flush_rows");
+    out->ncolumns = frt_setting_enter(lua, "columns");
+    out->columns = frt_setting_alloc(lua, arena, (size_t)out->ncolumns, sizeof *out->columns);
     for (int i = 0; i < out->ncolumns; i++) {
         lua_rawgeti(lua, -1, i + 1);
-        out->columns[i] = frt_draft_take_string(lua, arena);
+        out->columns[i] = frt_setting_take_string(lua, arena);
     }
     lua_pop(lua, 1);
 }
 
 static void copy_rules(lua_State *lua, frt_arena *arena, frt_plugin_setup *out)
 {
-    frt_draft_enter(lua, "rules");
+    frt_setting_enter(lua, "rules");
     frt_point_sets_copy(lua, arena, &out->quadrature_points);
-    frt_draft_enter(lua, "orders");
+    frt_setting_enter(lua, "orders");
     for (int shape = 0; shape < FRT_ELEMENT_SHAPES; shape++)
-        out->quadrature_order[shape] = (int)frt_draft_integer(lua, frt_shape_name(shape));
+        out->quadrature_order[shape] = (int)frt_setting_integer(lua, frt_shape_name(shape));
     lua_pop(lua, 2);
 }
 
 static void copy_points(lua_State *lua, frt_arena *arena, frt_plugin_setup *out)
 {
-    out->npoints = frt_draft_enter(lua, "points");
+    out->npoints = frt_setting_enter(lua, "points");
     double *next = out->points =
-        frt_draft_alloc(lua, arena, (size_t)out->npoints, 3 * sizeof *next);
+        frt_setting_alloc(lua, arena, (size_t)out->npoints, 3 * sizeof *next);
     for (int i = 0; i < out->npoints; i++) {
         lua_rawgeti(lua, -1, i + 1);
         for (int k = 0; k < 3 && k < (int)lua_rawlen(lua, -1); k++) {
@@ -61,21 +61,21 @@ static void copy_points(lua_State *lua, frt_arena *arena, frt_plugin_setup *out)
 
 static void copy_writer(lua_State *lua, frt_arena *arena, frt_plugin_setup *out)
 {
-    out->dt_out = frt_draft_number(lua, "dt_out");
-    out->folder = frt_draft_string(lua, "folder", arena);
-    out->series = frt_draft_string(lua, "series", arena);
-    out->vtu = frt_draft_boolean(lua, "vtu");
-    out->checkpoint = frt_draft_boolean(lua, "checkpoint");
-    out->nparts = frt_draft_enter(lua, "parts");
-    out->parts = frt_draft_alloc(lua, arena, (size_t)out->nparts, sizeof *out->parts);
+    out->dt_out = frt_setting_number(lua, "dt_out");
+    out->folder = frt_setting_string(lua, "folder", arena);
+    out->series = frt_setting_string(lua, "series", arena);
+    out->vtu = frt_setting_boolean(lua, "vtu");
+    out->checkpoint = frt_setting_boolean(lua, "checkpoint");
+    out->nparts = frt_setting_enter(lua, "parts");
+    out->parts = frt_setting_alloc(lua, arena, (size_t)out->nparts, sizeof *out->parts);
     for (int i = 0; i < out->nparts; i++) {
         frt_name_part *part = &out->parts[i];
         lua_rawgeti(lua, -1, i + 1);
-        const char *field = frt_draft_string(lua, "field", arena);
+        const char *field = frt_setting_string(lua, "field", arena);
         if (field)
             part->field = *field;
-        part->text = frt_draft_string(lua, "text", arena);
-        part->format = frt_draft_string(lua, "format", arena);
+        part->text = frt_setting_string(lua, "text", arena);
+        part->format = frt_setting_string(lua, "format", arena);
         lua_pop(lua, 1);
     }
     lua_pop(lua, 1);
@@ -95,14 +95,14 @@ void frt_plugin_setup_copy(lua_State *lua, frt_arena *arena, frt_plugin_setup *o
     lua_getfield(lua, -1, "kind");
     out->kind = (frt_plugin_kind)luaL_checkoption(lua, -1, NULL, kinds);
     lua_pop(lua, 1);
-    out->name = frt_draft_string(lua, "name", arena);
-    out->place = frt_draft_string(lua, "place", arena);
-    out->nsteps = frt_draft_integer(lua, "nsteps");
-    out->gradients = frt_draft_boolean(lua, "gradients");
-    out->nvalues = (int)frt_draft_integer(lua, "nvalues");
-    out->first_integrand = (int)frt_draft_integer(lua, "first_integrand");
-    out->norm = frt_draft_number(lua, "norm");
-    out->boundary = (int)frt_draft_integer(lua, "boundary");
+    out->name = frt_setting_string(lua, "name", arena);
+    out->place = frt_setting_string(lua, "place", arena);
+    out->nsteps = frt_setting_integer(lua, "nsteps");
+    out->gradients = frt_setting_boolean(lua, "gradients");
+    out->nvalues = (int)frt_setting_integer(lua, "nvalues");
+    out->first_integrand = (int)frt_setting_integer(lua, "first_integrand");
+    out->norm = frt_setting_number(lua, "norm");
+    out->boundary = (int)frt_setting_integer(lua, "boundary");
     if (lua_getfield(lua, -1, "kernel") == LUA_TNIL)
         lua_pop(lua, 1);
     else

@@ -1,9 +1,9 @@
-#include "solver/case/draft.h"
+#include "solver/case/setting.h"
 
 #include <lauxlib.h>
 #include <string.h>
 
-double frt_draft_number(lua_State *lua, const char *key)
+double frt_setting_number(lua_State *lua, const char *key)
 {
     lua_getfield(lua, -1, key);
     double value = lua_tonumber(lua, -1);
@@ -11,7 +11,7 @@ double frt_draft_number(lua_State *lua, const char *key)
     return value;
 }
 
-int64_t frt_draft_integer(lua_State *lua, const char *key)
+int64_t frt_setting_integer(lua_State *lua, const char *key)
 {
     lua_getfield(lua, -1, key);
     int64_t value = lua_tointeger(lua, -1);
@@ -19,7 +19,7 @@ int64_t frt_draft_integer(lua_State *lua, const char *key)
     return value;
 }
 
-bool frt_draft_boolean(lua_State *lua, const char *key)
+bool frt_setting_boolean(lua_State *lua, const char *key)
 {
     lua_getfield(lua, -1, key);
     bool value = lua_toboolean(lua, -1);
@@ -27,15 +27,15 @@ bool frt_draft_boolean(lua_State *lua, const char *key)
     return value;
 }
 
-const char *frt_draft_string(lua_State *lua, const char *key, frt_arena *arena)
+const char *frt_setting_string(lua_State *lua, const char *key, frt_arena *arena)
 {
     lua_getfield(lua, -1, key);
-    return frt_draft_take_string(lua, arena);
+    return frt_setting_take_string(lua, arena);
 }
 
-void frt_draft_numbers(lua_State *lua, const char *key, double *out, int most)
+void frt_setting_numbers(lua_State *lua, const char *key, double *out, int most)
 {
-    int count = frt_draft_enter(lua, key);
+    int count = frt_setting_enter(lua, key);
     for (int i = 0; i < count && i < most; i++) {
         lua_rawgeti(lua, -1, i + 1);
         out[i] = lua_tonumber(lua, -1);
@@ -44,7 +44,7 @@ void frt_draft_numbers(lua_State *lua, const char *key, double *out, int most)
     lua_pop(lua, 1);
 }
 
-int frt_draft_enter(lua_State *lua, const char *key)
+int frt_setting_enter(lua_State *lua, const char *key)
 {
     luaL_checkstack(lua, 4, NULL);
     if (lua_getfield(lua, -1, key) != LUA_TTABLE) {
@@ -54,17 +54,17 @@ int frt_draft_enter(lua_State *lua, const char *key)
     return (int)lua_rawlen(lua, -1);
 }
 
-const char *frt_draft_take_string(lua_State *lua, frt_arena *arena)
+const char *frt_setting_take_string(lua_State *lua, frt_arena *arena)
 {
     size_t length = 0;
     const char *text = lua_tolstring(lua, -1, &length);
     if (text)
-        text = memcpy(frt_draft_alloc(lua, arena, length + 1, 1), text, length);
+        text = memcpy(frt_setting_alloc(lua, arena, length + 1, 1), text, length);
     lua_pop(lua, 1);
     return text;
 }
 
-void *frt_draft_alloc(lua_State *lua, frt_arena *arena, size_t count, size_t size)
+void *frt_setting_alloc(lua_State *lua, frt_arena *arena, size_t count, size_t size)
 {
     void *memory = frt_arena_alloc(arena, count, size);
     if (!memory)

@@ -1,0 +1,28 @@
+/* The sizes of a case's steps: target times, and the PI controller. */
+#ifndef FRT_RUN_CLOCK_H
+#define FRT_RUN_CLOCK_H
+
+#include "solver/case/case.h"
+
+/* All that a restart needs to take the same steps. */
+typedef struct frt_clock {
+    double t;
+    double dt;         /* of the next step, unless a target is nearer */
+    double last_error; /* the error norm of the last accepted step */
+    double reached;    /* the last target that t has passed */
+    int64_t accepted, rejected;
+} frt_clock;
+
+frt_clock frt_clock_start(const frt_case *setup);
+
+/* Passes the targets that are behind, and gives the next step's size: 0 at the end. */
+double frt_clock_next_step(frt_clock *clock, const frt_case *setup);
+
+/* Takes account of a step of size h, and says whether it stands. `error` is its norm, which only
+   an adaptive case has. */
+bool frt_clock_judge(frt_clock *clock, const frt_case *setup, double h, double error);
+
+/* Output k of a writer is at tstart + k dt_out. This is how many are due by time t. */
+int64_t frt_outputs_due(const frt_case *setup, const frt_plugin_setup *writer, double t);
+
+#endif

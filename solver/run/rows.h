@@ -1,0 +1,31 @@
+/* A CSV file that grows by rows. Only rank 0 writes; on other ranks these do nothing. */
+#ifndef FRT_RUN_ROWS_H
+#define FRT_RUN_ROWS_H
+
+#include "kernels/base/text.h"
+#include "solver/case/plugin_setup.h"
+
+/* Starts as {0}. */
+typedef struct frt_rows {
+    const frt_plugin_setup *setup; /* NULL until it is open */
+    int file;
+    frt_text pending;
+    int64_t npending;
+    bool in_row;
+} frt_rows;
+
+/* Appends to the plugin's file, which gets the header only if it is empty. */
+frt_status frt_rows_open(frt_rows *rows, const frt_plugin_setup *setup, frt_error *err);
+
+void frt_rows_number(frt_rows *rows, double value);
+void frt_rows_word(frt_rows *rows, const char *word);
+frt_status frt_rows_end(frt_rows *rows, frt_error *err); /* of one row */
+
+/* A failure leaves the file as it was, with no part of a row. */
+frt_status frt_rows_flush(frt_rows *rows, frt_error *err);
+void frt_rows_close(frt_rows *rows);
+
+/* The fewest digits that read back exactly, as Python prints a float. */
+void frt_add_shortest(frt_text *text, double value);
+
+#endif

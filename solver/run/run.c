@@ -1,0 +1,323 @@
+#include <inttypes.h>
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "kernels/base/clock.h"
+#include "solver/mesh/geometry.h"
+#include "solver/parallel/comm.h"
+#include "solver/run/checkpoint.h"
+#include "solver/run/state.h"
+
+/* Steps between looks for NaNs, in a case that has no nancheck plugin. */
+enum { USUAL_NANCHECK = 10 };
+
+/* What the controller takes a NaN error norm for. */
+static const double BROKEN_DOWN = 100;
+
+frt_status frt_run_read_shape(const frt_run *run, frt_shape shape, double **values, frt_error *err)
+{
+    frt_selection all = {.shape = shape, .count = run->mesh->blocks[shape].count};
+    FRT_TRY(FRT_ALLOC(*values, all.count * run->setup->nvars * run->elements[shape].nupts, err));
+    return all.count > 0 ? frt_flow_read(run->flow, &all, *values, err) : FRT_OK;
+}
+
+static frt_status create_elements(frt_run *run, frt_error *err)
+{
+    for (int shape = 0; shape < FRT_ELEMENT_SHAPES; shape++)
+        if (run->mesh->blocks[shape].total > 0)
+            FRT_TRY(frt_element_create(shape, run->setup->order, &run->setup->points,
+                                       &run->elements[shape], err));
+    return FRT_OK;
+}
+
+static frt_status prepare(frt_run *run, frt_error *err)
+{
+    const frt_case *setup = run->setup;
+    FRT_TRY(frt_comm_agree(create_elements(run, err), err));
+    FRT_TRY(frt_plugins_create(run, err));
+    if (run->options.checkpoint && !frt_checkpoints_built())
+        return frt_checkpoint_unbuilt(run->options.checkpoint, err);
+    run->clock = frt_clock_start(setup);
+    if (run->options.restart) {
+        FRT_TRY(frt_checkpoint_read_state(run, run->options.restart, err));
+        frt_text_add(&run->checkpoint, "%s", run->options.restart);
+    }
+    run->first_t = run->clock.t;
+    run->next_step = frt_clock_next_step(&run->clock, setup);
+    if (run->options.restart && run->next_step == 0)
+        frt_warn(&run->options.warnings,
+                 "%s is at t = %g, so there is no step to take to tend = %g", run->options.restart,
+                 run->clock.t, setup->tend);
+    return FRT_OK;
+}
+
+frt_status frt_run_create(const frt_case *setup, const frt_mesh *mesh,
+                          const frt_run_options *options, frt_run **out, frt_error *err)
+{
+    frt_run *run = NULL;
+    frt_status st = frt_comm_agree(FRT_ALLOC(run, 1, err), err);
+    if (st == FRT_OK && run) {
+        *run = (frt_run){.setup = setup, .mesh = mesh, .options = *options};
+        st = prepare(run, err);
+    }
+    if (st != FRT_OK) {
+        frt_run_free(run);
+        run = NULL;
+    }
+    *out = run;
+    return st;
+}
+
+/* NaNs */
+
+/* FRT_ERUN, with only the element's description as the message, if it finds one. */
+static frt_status find_nan(const frt_run *run, frt_error *err)
+{
+    frt_shape shape = FRT_HEX;
+    int64_t element = -1;
+    frt_status st = frt_flow_find_nan(run->flow, &shape, &element, err);
+    if (st == FRT_OK && element >= 0) {
+        double centre[3] = {0};
+        char where[FRT_POSITION_TEXT];
+        frt_mesh_centre(run->mesh, shape, element, centre);
+        st = frt_fail(err, FRT_ERUN, "%s element %" PRId64 " at %s", frt_shape_name(shape),
+                      run->mesh->blocks[shape].tags[element],
+                      frt_position_text(run->mesh->ndims, centre, where));
+    }
+    return frt_comm_agree(st, err);
+}
+
+static frt_status check_finite(frt_run *run, frt_error *err)
+{
+    int64_t step = run->clock.accepted;
+    if (run->finite_step == step)
+        return FRT_OK;
+    frt_error where;
+    frt_status st = find_nan(run, &where);
+    if (st == FRT_OK) {
+        run->finite_step = step;
+        return FRT_OK;
+    }
+    if (st != FRT_ERUN)
+        return frt_fail(err, st, "%s", where.message);
+    return frt_fail(err, FRT_ERUN,
+                    "the solution is NaN or infinite after step %" PRId64
+                    " (t = %g), in %s; it was "
+                    "finite after step %" PRId64 ". A smaller dt may help.%s%s",
+                    step, run->clock.t, where.message, run->finite_step,
+                    run->checkpoint.data ? " The last good checkpoint is " : "",
+                    frt_text_string(&run->checkpoint));
+}
+
+static bool nancheck_due(const frt_run *run)
+{
+    bool has_plugin = false;
+    for (int i = 0; i < run->setup->nplugins; i++) {
+        const frt_plugin_setup *plugin = &run->setup->plugins[i];
+        if (plugin->kind == FRT_PLUGIN_NANCHECK && run->clock.accepted % plugin->nsteps == 0)
+            return true;
+        has_plugin |= plugin->kind == FRT_PLUGIN_NANCHECK;
+    }
+    /* The controller accepts no step that is not finite. */
+    return !has_plugin && !run->setup->adaptive && run->clock.accepted % USUAL_NANCHECK == 0;
+}
+
+/* Starting */
+
+static frt_status check_start(frt_run *run, frt_error *err)
+{
+    frt_error where;
+    frt_status st = find_nan(run, &where);
+    run->finite_step = run->clock.accepted;
+    if (st == FRT_ERUN && run->options.restart)
+        return frt_fail(err, FRT_EINPUT, "%s: the solution is NaN or infinite in %s",
+                        run->options.restart, where.message);
+    if (st == FRT_ERUN)
+        return frt_fail(err, FRT_EINPUT, "%s: the initial condition is NaN or infinite in %s",
+                        run->setup->name, where.message);
+    return st == FRT_OK ? FRT_OK : frt_fail(err, st, "%s", where.message);
+}
+
+frt_status frt_run_start(frt_run *run, frt_flow *flow, frt_device *device, frt_error *err)
+{
+    run->flow = flow;
+    run->device = device;
+    if (run->options.restart)
+        FRT_TRY(frt_checkpoint_read_solution(run, run->options.restart, err));
+    FRT_TRY(check_start(run, err));
+    FRT_TRY(frt_plugins_start(run, err));
+    double began = frt_now();
+    if (!run->options.restart)
+        FRT_TRY(frt_plugins_write(run, err));
+    run->output_seconds = frt_now() - began;
+    run->usage_at_start = frt_flow_get_usage(flow);
+    return FRT_OK;
+}
+
+/* Stepping */
+
+frt_status frt_run_checkpoint(frt_run *run, const char *path, frt_error *err)
+{
+    FRT_TRY(check_finite(run, err));
+    FRT_TRY(frt_plugins_flush(run, err));
+    FRT_TRY(frt_checkpoint_write(run, path, err));
+    run->checkpoint.length = 0;
+    frt_text_add(&run->checkpoint, "%s", path);
+    return FRT_OK;
+}
+
+static frt_status stop(frt_run *run, frt_error *err)
+{
+    if (!frt_checkpoints_built())
+        return frt_fail(err, FRT_ERUN, "stopped at t = %g; this build has no HDF5 for a checkpoint",
+                        run->clock.t);
+    frt_text path = {0};
+    const char *name = basename(run->setup->name);
+    const char *dot = strrchr(name, '.');
+    if (run->options.checkpoint)
+        frt_text_add(&path, "%s", run->options.checkpoint);
+    else
+        frt_text_add(&path, "%.*s-checkpoint.h5", (int)(dot ? (size_t)(dot - name) : strlen(name)),
+                     name);
+    frt_status st = frt_run_checkpoint(run, frt_text_string(&path), err);
+    if (st == FRT_OK)
+        st = frt_fail(err, FRT_ERUN,
+                      "stopped after step %" PRId64 " (t = %g); carry on with --restart %s",
+                      run->clock.accepted, run->clock.t, path.data);
+    frt_text_free(&path);
+    return st;
+}
+
+/* Tries one step. It may fail on one rank alone. */
+static frt_status attempt(frt_run *run, bool *accepted, frt_error *err)
+{
+    const frt_case *setup = run->setup;
+    frt_clock before = run->clock;
+    double h = run->next_step;
+    double error = 0;
+    if (before.t + h == before.t && h >= before.dt)
+        return frt_fail(err, FRT_ERUN, "a step of %g is too small to move on from t = %g", h,
+                        before.t);
+    FRT_TRY(frt_flow_step(run->flow, before.t, h, err));
+    if (setup->adaptive)
+        FRT_TRY(frt_flow_error(run->flow, &error, err));
+    error = isnan(error) ? BROKEN_DOWN : error;
+    run->attempts++;
+    *accepted = frt_clock_judge(&run->clock, setup, h, error);
+    run->next_step = frt_clock_next_step(&run->clock, setup);
+    if (!*accepted && h > setup->dt_min)
+        FRT_TRY(frt_flow_reject(run->flow, err));
+    return frt_plugins_note_attempt(run, &before, h, *accepted, error, err);
+}
+
+/* The smallest step was rejected, and is still in the flow. */
+static frt_status give_up(frt_run *run, frt_error *err)
+{
+    frt_error where;
+    bool broke_down = find_nan(run, &where) == FRT_ERUN;
+    FRT_TRY(frt_comm_agree(frt_flow_reject(run->flow, err), err));
+    return frt_fail(err, FRT_ERUN,
+                    "step %" PRId64
+                    " (t = %g) was rejected at the smallest size, dt-min = %g%s%s.%s%s",
+                    run->clock.accepted + 1, run->clock.t, run->setup->dt_min,
+                    broke_down ? ", with a NaN in " : "", broke_down ? where.message : "",
+                    run->checkpoint.data ? " The last good checkpoint is " : "",
+                    frt_text_string(&run->checkpoint));
+}
+
+/* One accepted step, unless a rank has been told to stop. */
+static frt_status step(frt_run *run, bool *stopped, frt_error *err)
+{
+    bool accepted = false;
+    while (!accepted && !*stopped) {
+        double h = run->next_step;
+        frt_status st = attempt(run, &accepted, err);
+        int64_t flags[2] = {st != FRT_OK, run->options.stop && *run->options.stop};
+        frt_comm_reduce_int(flags, 2, FRT_COMM_MAX);
+        if (flags[0])
+            return frt_comm_agree(st, err);
+        if (!accepted && h <= run->setup->dt_min)
+            return give_up(run, err);
+        *stopped = flags[1];
+    }
+    if (!accepted)
+        return FRT_OK;
+
+    bool has_output = frt_plugins_due(run);
+    if (has_output || nancheck_due(run))
+        FRT_TRY(check_finite(run, err)); /* which waits for the device */
+    if (has_output) {
+        double began = frt_now();
+        FRT_TRY(frt_plugins_write(run, err));
+        run->output_seconds += frt_now() - began;
+    }
+    return FRT_OK;
+}
+
+frt_status frt_run_steps(frt_run *run, int64_t count, frt_error *err)
+{
+    double origin = frt_now() - run->seconds - run->output_seconds;
+    bool stopped = false;
+    for (int64_t i = 0; i < count && run->next_step > 0 && !stopped; i++) {
+        FRT_TRY(step(run, &stopped, err));
+        run->seconds = frt_now() - origin - run->output_seconds;
+        if (run->options.progress) {
+            frt_run_summary summary = frt_run_describe(run);
+            run->options.progress(run->options.context, &summary);
+        }
+    }
+    FRT_TRY(check_finite(run, err));
+    run->seconds = frt_now() - origin - run->output_seconds;
+
+    if (run->next_step > 0 && stopped)
+        return stop(run, err);
+    if (run->next_step == 0 && run->options.checkpoint)
+        return frt_run_checkpoint(run, run->options.checkpoint, err);
+    return frt_plugins_flush(run, err);
+}
+
+frt_run_summary frt_run_describe(const frt_run *run)
+{
+    const frt_clock *clock = &run->clock;
+    bool finished = run->next_step == 0;
+    frt_flow_usage usage = run->flow ? frt_flow_get_usage(run->flow) : run->usage_at_start;
+    frt_run_summary summary = {
+        .t = clock->t,
+        .dt = clock->dt,
+        .fraction = finished ? 1 : (clock->t - run->first_t) / (run->setup->tend - run->first_t),
+        .finished = finished,
+        .steps = clock->accepted,
+        .rejected = clock->rejected,
+        .attempts = run->attempts,
+        .rhs_evals = run->attempts * run->setup->scheme.stages,
+        .seconds = run->seconds,
+        .output_seconds = run->output_seconds,
+        .uploaded = (double)(usage.uploaded - run->usage_at_start.uploaded),
+        .downloaded = (double)(usage.downloaded - run->usage_at_start.downloaded),
+        .checkpoint = run->checkpoint.data,
+    };
+    for (int shape = 0; shape < FRT_ELEMENT_SHAPES; shape++) {
+        summary.elements += run->mesh->blocks[shape].total;
+        summary.points += run->mesh->blocks[shape].total * run->elements[shape].nupts;
+    }
+    summary.dofs = summary.points * run->setup->nvars;
+    return summary;
+}
+
+const double *frt_run_integrals(const frt_run *run, int plugin)
+{
+    const frt_plugin *found = &run->plugins[plugin];
+    return found->setup->kind == FRT_PLUGIN_INTEGRATE && found->has_values ? found->values : NULL;
+}
+
+void frt_run_free(frt_run *run)
+{
+    if (!run)
+        return;
+    frt_plugins_free(run);
+    for (int shape = 0; shape < FRT_ELEMENT_SHAPES; shape++)
+        frt_element_free(&run->elements[shape]);
+    frt_text_free(&run->checkpoint);
+    free(run);
+}

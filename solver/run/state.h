@@ -1,0 +1,73 @@
+/* What the parts of a run share. Private to solver/run. */
+#ifndef FRT_RUN_STATE_H
+#define FRT_RUN_STATE_H
+
+#include "solver/run/clock.h"
+#include "solver/run/probe.h"
+#include "solver/run/rows.h"
+#include "solver/run/run.h"
+
+typedef struct frt_plugin {
+    const frt_plugin_setup *setup;
+    frt_rows rows;
+    frt_probe probe;
+    double *values; /* its last output; a sampler has nvalues for each point */
+    bool has_values;
+
+    int64_t *sampled; /* sampler: which of its points each of this rank's patches is */
+
+    /* writer */
+    int64_t outputs_passed, files_written;
+    frt_text checkpoint; /* the path of one that is still to be written */
+} frt_plugin;
+
+struct frt_run {
+    const frt_case *setup;
+    const frt_mesh *mesh;
+    frt_run_options options;
+    frt_element elements[FRT_ELEMENT_SHAPES]; /* empty for a shape that no rank has */
+    frt_flow *flow;
+    frt_device *device;
+    frt_plugin *plugins;
+    double *integrals; /* the flow's, at the last output */
+
+    frt_clock clock;
+    double first_t;      /* where this run began */
+    double next_step;    /* 0 at the end */
+    int64_t finite_step; /* the last one known to have left the solution finite */
+    frt_text checkpoint; /* the last one */
+
+    int64_t attempts;
+    double seconds, output_seconds;
+    frt_flow_usage usage_at_start;
+};
+
+/* This rank's conserved variables on one shape, to be released with free. */
+frt_status frt_run_read_shape(const frt_run *run, frt_shape shape, double **values, frt_error *err);
+
+/* All the plugins. Those that return a status are collective, except frt_plugins_note_attempt. */
+
+frt_status frt_plugins_create(frt_run *run, frt_error *err);
+frt_status frt_plugins_start(frt_run *run, frt_error *err);
+void frt_plugins_free(frt_run *run);
+
+/* Whether any has output for the step just taken, and writing it. */
+bool frt_plugins_due(const frt_run *run);
+frt_status frt_plugins_write(frt_run *run, frt_error *err);
+
+/* For dtstats: an attempt that began at `before`. */
+frt_status frt_plugins_note_attempt(frt_run *run, const frt_clock *before, double h, bool accepted,
+                                    double error, frt_error *err);
+frt_status frt_plugins_flush(frt_run *run, frt_error *err);
+
+/* One plugin. These are collective, but may fail on one rank alone after they last communicate. */
+
+frt_status frt_totals_prepare(const frt_run *run, frt_plugin *plugin, frt_error *err);
+frt_status frt_sampler_prepare(const frt_run *run, frt_plugin *plugin, frt_error *err);
+void frt_writer_prepare(const frt_run *run, const frt_plugin *plugin);
+
+frt_status frt_totals_write(const frt_run *run, frt_plugin *plugin, frt_error *err);
+frt_status frt_sampler_write(const frt_run *run, frt_plugin *plugin, frt_error *err);
+frt_status frt_writer_write(const frt_run *run, frt_plugin *plugin, frt_error *err);
+
+#endif
