@@ -1,7 +1,6 @@
 /* frtune replay */
-#include "tuner/search/replay.h"
-
 #include "tuner/cli/output.h"
+#include "tuner/search/replay_record.h"
 
 static double number(const json_t *result, const char *key)
 {
@@ -20,6 +19,27 @@ static void print_summary(const frt_cli *cli, const json_t *result)
                   number(result, "optimum_time_ms"), number(result, "fraction"));
 }
 
+static frt_status replay_file(const frt_cli *cli, const frt_replay_options *options,
+                              json_t **result, frt_error *err)
+{
+    frt_table table = {0};
+    FRT_TRY(frt_table_read(cli->operands[0], &table, err));
+    frt_status st = frt_replay_table(&table, cli->operands[0], options, result, err);
+    frt_table_free(&table);
+    return st;
+}
+
+static frt_status replay_record(const frt_cli *cli, const frt_replay_options *options,
+                                json_t **result, frt_error *err)
+{
+    frt_db *db = NULL;
+    FRT_TRY(frt_db_open(cli->db, FRT_DB_READ, &db, err));
+    frt_status st =
+        frt_replay_record(db, cli->operands[0], !frt_cli_given(cli, "cold"), options, result, err);
+    frt_db_close(db);
+    return st;
+}
+
 static frt_status run_replay(frt_cli *cli, frt_error *err)
 {
     frt_replay_options options = {
@@ -29,7 +49,12 @@ static frt_status run_replay(frt_cli *cli, frt_error *err)
         .batch = frt_cli_integer(cli, "batch", 1),
     };
     json_t *result = NULL;
-    FRT_TRY(frt_replay_file(cli->operands[0], &options, &result, err));
+    if (frt_cli_given(cli, "record"))
+        FRT_TRY(replay_record(cli, &options, &result, err));
+    else if (frt_cli_given(cli, "cold"))
+        return frt_fail(err, FRT_EINPUT, "--cold goes with --record");
+    else
+        FRT_TRY(replay_file(cli, &options, &result, err));
     print_summary(cli, result);
     return frt_cli_print_json(cli, result, err);
 }
@@ -45,17 +70,25 @@ const frt_command frt_replay_command = {
         "table is CSV, plain or gzipped, with a column for each parameter and one called time_ms, "
         "which is empty where the variant failed. A budget counts distinct rows, failed ones "
         "included. Without one, an exhaustive search tries every row and the others try 200.",
-    .takes = FRT_TAKES_SEARCH,
+    .takes = FRT_TAKES_SEARCH | FRT_TAKES_DB,
     .options =
         (const frt_option[]){
             {"batch", FRT_OPTION_COUNT, "N",
-             "Propose N variants at a time, as when N compilers run at once (default: 1).", 0},
+             "propose N variants at a time, as when N compilers run at once (default: 1)", 0},
+            {"record", FRT_OPTION_FLAG, NULL,
+             "replay the trials of the database's kernel of that name, starting from the records "
+             "of other kernels",
+             0},
+            {"cold", FRT_OPTION_FLAG, NULL, "with --record, start from the default variant alone",
+             0},
             {0}},
     .examples =
         (const frt_example[]){
             {"frtune replay gemm.csv.gz --budget 100", "Give the default strategy 100 trials."},
             {"frtune replay gemm.csv.gz --strategy random --seed 7 --json",
              "List the rows that a random search visits."},
+            {"frtune replay hex-p3-m0 --record --budget 20",
+             "See what 20 trials find of a kernel that was tuned exhaustively."},
             {0}},
     .run = run_replay,
 };

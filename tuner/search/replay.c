@@ -90,10 +90,12 @@ double frt_replay_fraction(const frt_replay *replay, const frt_table *table, int
 
 static json_t *to_json(const frt_replay *replay, const frt_table *table, int best)
 {
-    json_t *visited = json_array();
+    json_t *visited = json_array(), *times = json_array();
+    double optimum = table->milliseconds[frt_table_fastest(table)];
     int failed = 0;
     for (int i = 0; i < replay->count; i++) {
         json_array_append_new(visited, json_integer(replay->visited[i]));
+        json_array_append_new(times, frt_json_number(table->milliseconds[replay->visited[i]]));
         failed += isinf(table->milliseconds[replay->visited[i]]) != 0;
     }
     frt_variant variant = {0};
@@ -101,34 +103,29 @@ static json_t *to_json(const frt_replay *replay, const frt_table *table, int bes
     if (best >= 0)
         frt_table_variant(table, best, &variant);
     frt_variant_format(&variant, text);
-    return json_pack("{s:i, s:i, s:i, s:o, s:o, s:o, s:f, s:f, s:o}", "rows", table->rows,
+    return json_pack("{s:i, s:i, s:i, s:o, s:o, s:o, s:f, s:f, s:o, s:o}", "rows", table->rows,
                      "evaluated", replay->count, "failed", failed, "best_time_ms",
                      frt_json_number(best < 0 ? NAN : table->milliseconds[best]), "best_row",
                      best < 0 ? json_null() : json_integer(best), "variant",
-                     frt_json_string(best < 0 ? NULL : text), "optimum_time_ms",
-                     table->milliseconds[frt_table_fastest(table)], "fraction",
-                     frt_replay_fraction(replay, table, replay->count), "visited", visited);
+                     frt_json_string(best < 0 ? NULL : text), "optimum_time_ms", optimum,
+                     "fraction", best < 0 ? 0 : optimum / table->milliseconds[best], "visited",
+                     visited, "visited_time_ms", times);
 }
 
-frt_status frt_replay_file(const char *path, const frt_replay_options *options, json_t **out,
-                           frt_error *err)
+frt_status frt_replay_table(const frt_table *table, const char *name,
+                            const frt_replay_options *options, json_t **out, frt_error *err)
 {
-    frt_table table = {0};
-    frt_replay replay = {0};
     *out = NULL;
-    frt_status st = frt_strategy_check(options->strategy, err);
-    if (st == FRT_OK)
-        st = frt_table_read(path, &table, err);
-    if (st == FRT_OK && frt_table_fastest(&table) < 0)
-        st = frt_fail(err, FRT_ERUN, "%s: all %d variants failed: no row has a time", path,
-                      table.rows);
-    if (st == FRT_OK)
-        st = frt_replay_run(&table, options, &replay, err);
+    FRT_TRY(frt_strategy_check(options->strategy, err));
+    if (frt_table_fastest(table) < 0)
+        return frt_fail(err, FRT_ERUN, "%s: all %d variants failed: no row has a time", name,
+                        table->rows);
+    frt_replay replay = {0};
+    frt_status st = frt_replay_run(table, options, &replay, err);
     if (st == FRT_OK) {
-        *out = to_json(&replay, &table, frt_replay_best(&replay, &table, replay.count));
+        *out = to_json(&replay, table, frt_replay_best(&replay, table, replay.count));
         st = *out ? FRT_OK : frt_no_memory(err);
     }
     frt_replay_free(&replay);
-    frt_table_free(&table);
     return st;
 }

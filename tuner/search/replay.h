@@ -39,8 +39,9 @@ int frt_replay_best(const frt_replay *replay, const frt_table *table, int trials
 /* The table's best time over the best of the first `trials`; 0 if they all failed. */
 double frt_replay_fraction(const frt_replay *replay, const frt_table *table, int trials);
 
-/* Reads a table and replays it. `out` gets the output of `frtune replay --json`. */
-frt_status frt_replay_file(const char *path, const frt_replay_options *options, json_t **out,
-                           frt_error *err);
+/* Replays the table, and gives the output of `frtune replay --json`. FRT_ERUN if no row has a time.
+   `name` is for that message. */
+frt_status frt_replay_table(const frt_table *table, const char *name,
+                            const frt_replay_options *options, json_t **out, frt_error *err);
 
 #endif
