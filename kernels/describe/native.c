@@ -267,8 +267,10 @@ int frt_lua_open_native(lua_State *lua)
         {"structure", frt_lua_matrix_structure},
         {NULL, NULL},
     };
-    static const luaL_Reg functions[] = {
-        {"matrix", from_rows}, {"is_matrix", is_matrix}, {"tanh", hyperbolic_tangent}, {NULL, NULL}};
+    static const luaL_Reg functions[] = {{"matrix", from_rows},
+                                         {"is_matrix", is_matrix},
+                                         {"tanh", hyperbolic_tangent},
+                                         {NULL, NULL}};
 
     luaL_newmetatable(lua, MATRIX);
     luaL_setfuncs(lua, operators, 0);

@@ -147,7 +147,8 @@ static frt_status load_script(lua_State *lua, const char *path, const frt_text *
 {
     const char *start = frt_text_string(script);
     if (strlen(start) != script->length)
-        return frt_fail(err, FRT_EINPUT, "%s: not Lua text; if it is UTF-16, save it as UTF-8", path);
+        return frt_fail(err, FRT_EINPUT, "%s: not Lua text; if it is UTF-16, save it as UTF-8",
+                        path);
     frt_text chunk = {0};
     frt_text_add(&chunk, "@%s", path);
     start = skip_preamble(start);

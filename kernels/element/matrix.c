@@ -54,6 +54,18 @@ int64_t frt_matrix_nonzeros(const frt_matrix *matrix)
     return count;
 }
 
+int frt_matrix_widest_row(const frt_matrix *matrix)
+{
+    int widest = 0;
+    for (int i = 0; i < matrix->rows; i++) {
+        frt_matrix row = {1, matrix->cols, frt_matrix_at(matrix, i, 0)};
+        int width = (int)frt_matrix_nonzeros(&row);
+        if (width > widest)
+            widest = width;
+    }
+    return widest;
+}
+
 void frt_matrix_free(frt_matrix *matrix)
 {
     free(matrix->values);

@@ -17,6 +17,7 @@ frt_status frt_matrix_copy(const frt_matrix *matrix, frt_matrix *out, frt_error 
 frt_status frt_matrix_multiply(const frt_matrix *a, const frt_matrix *b, frt_matrix *out,
                                frt_error *err);
 int64_t frt_matrix_nonzeros(const frt_matrix *matrix);
+int frt_matrix_widest_row(const frt_matrix *matrix); /* its count of nonzeros */
 void frt_matrix_free(frt_matrix *matrix);
 
 /* Removes round-off from a computed matrix: entries that are zero but for it become zero, and

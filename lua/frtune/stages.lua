@@ -16,7 +16,7 @@ local stages = {}
 ---@field beside fun(self: frt.Matrix, right: frt.Matrix): frt.Matrix
 ---@field kron fun(self: frt.Matrix, fastest: frt.Matrix): frt.Matrix
 ---@field transposed fun(self: frt.Matrix): frt.Matrix
----@field cleaned fun(self: frt.Matrix): frt.Matrix with round-off made exact zeros and equal entries
+---@field cleaned fun(self: frt.Matrix): frt.Matrix with its round-off removed
 ---@field fingerprint fun(self: frt.Matrix): string
 ---@field structure fun(self: frt.Matrix): frt.Structure
 
