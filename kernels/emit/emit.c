@@ -1,12 +1,15 @@
 #include "kernels/emit/emit.h"
 
 #include "kernels/emit/product/product.h"
+#include "kernels/emit/staged/staged.h"
 
 frt_status frt_emit(const frt_graph *graph, const frt_variant *variant,
                     const frt_device_info *device, frt_source *out, frt_error *err)
 {
     *out = (frt_source){0};
-    frt_status st = frt_emit_product(graph, variant, device, out, err);
+    bool is_product_form = frt_variant_word(variant, "form", NULL) != NULL;
+    frt_status st = is_product_form ? frt_emit_product(graph, variant, device, out, err)
+                                    : frt_emit_staged(graph, variant, device, out, err);
     if (st == FRT_OK && device->language != FRT_C && out->threads > device->max_block)
         st = frt_fail(err, FRT_UNFIT, "it needs %d threads in a block; %s has %d", out->threads,
                       device->name, device->max_block);

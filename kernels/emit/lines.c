@@ -12,8 +12,10 @@ typedef struct line {
 
 typedef struct finder {
     const frt_matrix *matrix;
+    const int *parts; /* or NULL */
     int nlines;
     line *lines;
+    const line **first_of_class;
     int *line_of_row;
     int *support; /* the columns of one row */
     frt_arena scratch;
@@ -96,13 +98,16 @@ static frt_status list_members(finder *f, int index, frt_error *err)
     return FRT_OK;
 }
 
-static bool has_block(const frt_matrix *matrix, const line *it, const frt_matrix *block)
+static bool are_alike(const finder *f, const line *a, const line *b)
 {
-    if (it->nrows != block->rows || it->ncols != block->cols)
+    if (a->nrows != b->nrows || a->ncols != b->ncols)
         return false;
-    for (int i = 0; i < it->nrows; i++) {
-        for (int j = 0; j < it->ncols; j++) {
-            if (*frt_matrix_at(matrix, it->rows[i], it->cols[j]) != *frt_matrix_at(block, i, j))
+    for (int j = 0; j < a->ncols; j++) {
+        if (f->parts && f->parts[a->cols[j]] != f->parts[b->cols[j]])
+            return false;
+        for (int i = 0; i < a->nrows; i++) {
+            if (*frt_matrix_at(f->matrix, a->rows[i], a->cols[j]) !=
+                *frt_matrix_at(f->matrix, b->rows[i], b->cols[j]))
                 return false;
         }
     }
@@ -113,12 +118,13 @@ static frt_status classify(const finder *f, line *it, frt_arena *arena, frt_line
                            frt_error *err)
 {
     int c = 0;
-    while (c < out->nclasses && !has_block(f->matrix, it, &out->classes[c].block))
+    while (c < out->nclasses && !are_alike(f, it, f->first_of_class[c]))
         c++;
     it->class_index = c;
     if (out->classes[c].nlines++ > 0)
         return FRT_OK;
 
+    f->first_of_class[c] = it;
     frt_matrix *block = &out->classes[out->nclasses++].block;
     *block = (frt_matrix){.rows = it->nrows, .cols = it->ncols};
     FRT_TRY(FRT_ARENA_ALLOC(arena, block->values, (size_t)it->nrows * it->ncols, err));
@@ -154,6 +160,7 @@ static frt_status find_lines(finder *f, frt_arena *arena, frt_lines *out, frt_er
     FRT_TRY(FRT_ARENA_ALLOC(&f->scratch, f->support, f->matrix->cols, err));
     FRT_TRY(place_rows(f, err));
 
+    FRT_TRY(FRT_ARENA_ALLOC(&f->scratch, f->first_of_class, f->nlines, err));
     FRT_TRY(FRT_ARENA_ALLOC(arena, out->classes, f->nlines, err));
     for (int i = 0; i < f->nlines; i++) {
         FRT_TRY(list_members(f, i, err));
@@ -164,12 +171,18 @@ static frt_status find_lines(finder *f, frt_arena *arena, frt_lines *out, frt_er
     return FRT_OK;
 }
 
-frt_status frt_lines_find(const frt_matrix *matrix, frt_arena *arena, frt_lines *out,
-                          frt_error *err)
+frt_status frt_lines_find_in_parts(const frt_matrix *matrix, const int *parts, frt_arena *arena,
+                                   frt_lines *out, frt_error *err)
 {
-    finder f = {.matrix = matrix};
+    finder f = {.matrix = matrix, .parts = parts};
     *out = (frt_lines){0};
     frt_status st = find_lines(&f, arena, out, err);
     frt_arena_free(&f.scratch);
     return st;
+}
+
+frt_status frt_lines_find(const frt_matrix *matrix, frt_arena *arena, frt_lines *out,
+                          frt_error *err)
+{
+    return frt_lines_find_in_parts(matrix, NULL, arena, out, err);
 }

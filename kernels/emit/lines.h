@@ -26,4 +26,9 @@ typedef struct frt_lines {
 frt_status frt_lines_find(const frt_matrix *matrix, frt_arena *arena, frt_lines *out,
                           frt_error *err);
 
+/* The same for a matrix whose columns belong to several inputs, `parts[col]`. Lines of one class
+   then also take each column of their block from the same input. */
+frt_status frt_lines_find_in_parts(const frt_matrix *matrix, const int *parts, frt_arena *arena,
+                                   frt_lines *out, frt_error *err);
+
 #endif

@@ -71,6 +71,8 @@ local function check_operands(self, which, known)
       fail(self, "'%s' has one shape as an input and another as an output", operand.name)
     elseif which == "outputs" and operand.kind ~= "field" and operand.kind ~= "slots" then
       fail(self, "output '%s' must be a field or slots", operand.name)
+    elseif operand.kind == "slots" and known[operand.name] then
+      fail(self, "slots '%s' cannot be updated in place: elements would race", operand.name)
     end
     seen[operand.name], known[operand.name], list[i] = true, first, first
   end

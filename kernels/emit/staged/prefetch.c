@@ -1,0 +1,141 @@
+/* Asks for the data of later elements while the present ones are computed. */
+#include "kernels/emit/staged/emitter.h"
+
+enum { CPU_LINE = 64, GPU_LINE = 128 };
+
+/* Stores that are rarer than this are not worth their slots' cache lines. */
+static const double RARE = 0.25;
+
+/* Bytes of a field or of links that belong to one element. */
+static int element_bytes(const frt_graph *graph, int operand)
+{
+    frt_extent one = {.elements = graph->lanes};
+    return (int)(frt_operand_bytes(graph, operand, &one) / graph->lanes);
+}
+
+static int slot_bytes(const frt_graph *graph, const frt_access *access)
+{
+    int points = 0;
+    for (int f = 0; f < graph->nfaces; f++) {
+        if ((access->faces >> f & 1) && graph->faces[f].points > points)
+            points = graph->faces[f].points;
+    }
+    return points * graph->operands[access->operand].components *
+           (int)frt_real_bytes(graph->precision);
+}
+
+/* Declares `slot`, the bytes of the slot of face `side` of the element. */
+static void write_slot(frt_emitter *em, const frt_access *access, const char *element)
+{
+    frt_snippet face = frt_face_number(em, access->faces, "side");
+    frt_line(em->out, "const index_t link = %s[%s * %d + %s];",
+             frt_operand_name(&em->w, access->links).text, element, em->graph->nfaces, face.text);
+    frt_line(em->out, "%sconst char *slot = (%sconst char *)(%s + (link >> %d) * %d);",
+             em->w.dialect->global, em->w.dialect->global,
+             frt_operand_name(&em->w, access->operand).text, FRT_LINK_SLOT_SHIFT,
+             em->graph->operands[access->operand].components);
+}
+
+static bool reads_first_component(const frt_node *node)
+{
+    return node->op == FRT_OP_FACE_READ && node->access.component == 0;
+}
+
+static void write_l2_prefetch(const frt_emitter *em, const char *address)
+{
+    frt_line(em->out, "asm volatile(\"prefetch.global.L2 [%%0];\" : : \"l\"(%s));", address);
+}
+
+static void write_team_slots(frt_emitter *em, const frt_access *access)
+{
+    int faces = __builtin_popcount(access->faces);
+    int lines = (slot_bytes(em->graph, access) + GPU_LINE - 1) / GPU_LINE;
+    frt_open(em->out, "for (int j = tid; j < %d; j += %d)", em->options.elements * faces * lines,
+             em->options.threads);
+    frt_line(em->out, "const int side = j / %d %% %d;", lines, faces);
+    write_slot(em, access, frt_snippet_of("(ahead + j / %d)", lines * faces).text);
+    write_l2_prefetch(em, frt_snippet_of("slot + j %% %d * %d", lines, GPU_LINE).text);
+    frt_leave(em);
+}
+
+/* At a distance of 0 this fetches what the block's own later phases will load. */
+void frt_write_team_prefetch(frt_emitter *em)
+{
+    const frt_graph *graph = em->graph;
+    int elements = em->options.elements;
+    frt_line(em->out, "const index_t ahead = first + %d;", em->options.prefetch);
+    frt_open(em->out, "if (ahead + %d <= end)", elements);
+    for (int i = 0; i < graph->noperands; i++) {
+        if (graph->operands[i].kind == FRT_SLOTS || !graph->operands[i].read)
+            continue;
+        int bytes = element_bytes(graph, i);
+        frt_open(em->out, "for (int j = tid * %d; j < %d; j += %d)", GPU_LINE, elements * bytes,
+                 em->options.threads * GPU_LINE);
+        write_l2_prefetch(em, frt_snippet_of("(%sconst char *)%s + ahead * %d + j",
+                                             em->w.dialect->global,
+                                             frt_operand_name(&em->w, i).text, bytes)
+                                  .text);
+        frt_leave(em);
+    }
+    for (int i = 0; i < graph->nnodes && em->options.prefetch > 0; i++) {
+        if (reads_first_component(&graph->nodes[i]))
+            write_team_slots(em, &graph->nodes[i].access);
+    }
+    frt_leave(em);
+}
+
+static void write_cache_lines(const frt_emitter *em, const char *address, int lines)
+{
+    frt_line(em->out, "#pragma GCC unroll 16");
+    frt_line(em->out, "for (int line = 0; line < %d; line++)", lines);
+    frt_line(em->out, "    __builtin_prefetch(%s + line * %d, 0, 2);", address, CPU_LINE);
+}
+
+static void write_vector_slots(frt_emitter *em, const frt_access *access, int points)
+{
+    int lanes = em->options.elements;
+    int slots = lanes * __builtin_popcount(access->faces);
+    int lines = (slot_bytes(em->graph, access) + CPU_LINE - 1) / CPU_LINE;
+    int pieces = points > slots ? points / slots : 1;
+    int piece = (lines + pieces - 1) / pieces;
+    pieces = (lines + piece - 1) / piece;
+    frt_open(em->out, "for (int j = i; j < %d; j += %d)", slots * pieces, points);
+    frt_line(em->out, "const int side = j / %d;", pieces * lanes);
+    frt_snippet element = frt_snippet_of("(e + %d + j / %d %% %d)", lanes, pieces, lanes);
+    write_slot(em, access, element.text);
+    write_cache_lines(em, frt_snippet_of("slot + j %% %d * %d", pieces, piece * CPU_LINE).text,
+                      piece);
+    frt_leave(em);
+}
+
+/* Each of a phase's `points` iterations fetches its share of the next vector's data. */
+void frt_write_vector_prefetch(frt_emitter *em, int points)
+{
+    const frt_graph *graph = em->graph;
+    int lanes = em->options.elements;
+    if (graph->lanes != lanes)
+        return;
+    frt_open(em->out, "if (e + %d <= end)", 2 * lanes);
+    for (int i = 0; i < graph->noperands; i++) {
+        if (graph->operands[i].kind == FRT_SLOTS || !graph->operands[i].read)
+            continue;
+        int bytes = element_bytes(graph, i);
+        int share = (lanes * bytes + points - 1) / points;
+        /* Links are needed a vector sooner, to find the slots. */
+        int distance = graph->operands[i].kind == FRT_LINKS ? 2 * lanes : lanes;
+        frt_snippet address =
+            frt_snippet_of("(const char *)%s + (e + %d) * %d + i * %d",
+                           frt_operand_name(&em->w, i).text, distance, bytes, share);
+        write_cache_lines(em, address.text, (share + CPU_LINE - 1) / CPU_LINE);
+    }
+    for (int i = 0; i < graph->nnodes; i++) {
+        if (reads_first_component(&graph->nodes[i]))
+            write_vector_slots(em, &graph->nodes[i].access, points);
+    }
+    for (int s = 0; s < graph->nstores; s++) {
+        const frt_store *store = &graph->stores[s];
+        if (store->access.faces != 0 && store->access.component == 0 && store->share >= RARE)
+            write_vector_slots(em, &store->access, points);
+    }
+    frt_leave(em);
+}
