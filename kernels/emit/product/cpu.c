@@ -84,7 +84,7 @@ static void write_streaming_store(const cpu_frame *f)
     frt_line(out, "#else");
     frt_line(out, "#define STREAM(to, value) (*(vreal *)(to) = (value))");
     frt_line(out, "#endif");
-    frt_line(out, "#define STORE(row, copy, value) if (aligned) STREAM(C_AT(row, copy), (value)); "
+    frt_line(out, "#define STORE(row, copy, value) if (streams) STREAM(C_AT(row, copy), (value)); "
                   "else *(ureal *)C_AT(row, copy) = (value)");
 }
 
@@ -167,7 +167,7 @@ static void open_function(const cpu_frame *f, frt_snippet name)
     frt_line(out, "static __attribute__((noinline)) void %s(", name.text);
     frt_line(out, "    const real *B, index_t ldb, real *C, index_t ldc, real alpha, real beta,");
     frt_line(out, "    const real *coefs, const int *indices, index_t first, index_t sweep,");
-    frt_line(out, "    pack *scratch, int aligned)");
+    frt_line(out, "    pack *scratch, int streams)");
     frt_open_scope(out);
     if (lanes > 0)
         frt_line(out, "ldb = ldc = %d;", lanes);
@@ -261,10 +261,13 @@ static void write_range(const cpu_frame *f)
         frt_line(out, "const index_t head = -(unsigned long long)(C + begin) %% %d / sizeof(real);",
                  CACHE_LINE);
         frt_line(out, "const index_t start = begin + head < end ? begin + head : end;");
-        frt_line(out, "const int aligned = ldc * sizeof(real) %% sizeof(pack) == 0;");
+        frt_line(out, "/* A load waits for a streaming store to the same place in any page. */");
+        frt_line(out, "const int collides = (ldb | ldc) * sizeof(real) %% 1024 == 0 &&");
+        frt_line(out, "    ((unsigned long long)C - (unsigned long long)B - 1) %% 1024 < 512;");
+        frt_line(out, "const int streams = ldc * sizeof(real) %% sizeof(pack) == 0 && !collides;");
     } else {
         frt_line(out, "const index_t start = begin;");
-        frt_line(out, "const int aligned = (unsigned long long)C %% sizeof(pack) == 0;");
+        frt_line(out, "const int streams = (unsigned long long)C %% sizeof(pack) == 0;");
     }
     frt_line(out, "const index_t stop = start + (end - start) / STEP * STEP;");
 }
@@ -272,7 +275,7 @@ static void write_range(const cpu_frame *f)
 static void write_chunks(const cpu_frame *f)
 {
     static const char arguments[] =
-        "B, ldb, C, ldc, alpha, beta, coefs, indices, first, sweep, scratch, aligned";
+        "B, ldb, C, ldc, alpha, beta, coefs, indices, first, sweep, scratch, streams";
     frt_text *out = f->p->out;
     frt_line(out, "pack scratch[%lld] __attribute__((aligned(%d)));",
              (long long)scratch_packs(f) + 1, CACHE_LINE);

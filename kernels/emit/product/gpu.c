@@ -31,11 +31,11 @@ static void write_macros(const frt_gpu_frame *f)
     frt_text *out = f->p->out;
     const char *shared = f->p->base.dialect->shared;
     if (f->stage == FRT_STAGE_NONE)
-        frt_line(out, "#define LOAD(row, copy) load_b(b##copy + (row) * ldb)");
+        frt_line(out, "#define LOAD(row, copy) load_b(b##copy + (row) * ldb, live##copy)");
     else
         frt_line(out, "#define LOAD(row, copy) (*(%sconst pack *)(b##copy + (row) * %d))", shared,
                  tile_pitch(f));
-    frt_line(out, "#define FETCH(row, copy) load_c(c##copy + (row) * ldc)");
+    frt_line(out, "#define FETCH(row, copy) load_c(c##copy + (row) * ldc, live##copy)");
     frt_line(out, "#define STORE(row, copy, value) store_c(c##copy + (row) * ldc, value, "
                   "live##copy)");
     if (f->partial_rows > 0)
@@ -82,12 +82,15 @@ static frt_status write_leftovers(const frt_gpu_frame *f, frt_error *err)
     frt_line(p->out, "const index_t column = first + whole + i %% (count - whole);");
     FRT_TRY(frt_product_write_entry(p, err));
     frt_close(p->out);
-    frt_line(p->out, "if (whole <= 0)");
-    frt_line(p->out, "    return;");
+    /* Elsewhere every load is guarded instead: PoCL miscompiles a return before a barrier. */
+    if (p->base.device->is_nvidia) {
+        frt_line(p->out, "if (whole == 0)");
+        frt_line(p->out, "    return;");
+    }
     return FRT_OK;
 }
 
-/* A thread past the last whole pack reads the first one, and writes nothing. */
+/* A thread past the last whole pack may read the first one, and writes nothing. */
 static void write_pointers(const frt_gpu_frame *f, int copy)
 {
     const frt_product_writer *p = f->p;

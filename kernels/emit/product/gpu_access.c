@@ -102,7 +102,8 @@ static void write_load(const frt_gpu_frame *f, const char *name, const char *hin
 {
     const frt_product_writer *p = f->p;
     const frt_dialect *dialect = p->base.dialect;
-    frt_open(p->out, "%s pack %s(%sconst real *from)", dialect->function, name, dialect->global);
+    frt_open(p->out, "%s pack %s(%sconst real *from, int live)", dialect->function, name,
+             dialect->global);
     if (p->base.device->is_nvidia) {
         ptx_pack pack = ptx_pack_of(f);
         frt_snippet operand = frt_snippet_of("\"=%c\"(v", pack.constraint);
@@ -112,7 +113,7 @@ static void write_load(const frt_gpu_frame *f, const char *name, const char *hin
                  for_each_real(f, operand.text, ")").text);
         frt_line(p->out, "return v;");
     } else {
-        frt_line(p->out, "return *(%sconst pack *)from;", dialect->global);
+        frt_line(p->out, "return live ? *(%sconst pack *)from : ZERO;", dialect->global);
     }
     frt_close(p->out);
 }
@@ -210,7 +211,9 @@ void frt_gpu_write_staging(const frt_gpu_frame *f, int columns, int pitch)
         frt_line(out,
                  "             :: \"r\"((unsigned)__cvta_generic_to_shared(to)), \"l\"(from));");
     } else {
-        frt_line(out, "*(%squad *)to = *(%sconst quad *)from;", dialect->shared, dialect->global);
+        frt_line(out, "%s*(%squad *)to = *(%sconst quad *)from;",
+                 p->base.device->is_nvidia ? "" : "if (j < whole) ", dialect->shared,
+                 dialect->global);
     }
     frt_close(out);
     if (f->stage == FRT_STAGE_ASYNC)
