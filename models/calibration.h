@@ -15,12 +15,19 @@ enum { FRT_CALIBRATION_VERSION = 1, FRT_MAX_LEVELS = 4, FRT_MAX_SWEEP = 64, FRT_
 typedef enum frt_traffic { FRT_READ, FRT_WRITE, FRT_COPY, FRT_TRAFFICS } frt_traffic;
 
 /* Scalar is a cpu's FMA on one value; FMA is on whole vectors or warps; GEMM is the vendor's. */
-typedef enum frt_unit { FRT_SCALAR, FRT_FMA, FRT_TENSOR, FRT_GEMM, FRT_UNITS } frt_unit;
+typedef enum frt_arithmetic {
+    FRT_SCALAR,
+    FRT_FMA,
+    FRT_TENSOR,
+    FRT_GEMM,
+    FRT_ARITHMETICS
+} frt_arithmetic;
 
 typedef enum frt_direction { FRT_UPLOAD, FRT_DOWNLOAD } frt_direction;
 
 const char *frt_traffic_name(frt_traffic traffic);
-const char *frt_unit_name(frt_unit unit);
+const char *frt_arithmetic_name(frt_arithmetic unit);
+const char *frt_direction_name(frt_direction direction);
 
 /* The time of one pass, or one transfer, over each of a rising series of sizes. */
 typedef struct frt_sweep {
@@ -49,6 +56,8 @@ typedef enum frt_residence {
     FRT_RESIDENCES
 } frt_residence;
 
+const char *frt_residence_name(frt_residence residence);
+
 typedef struct frt_placements {
     char kernel[96]; /* empty if none was measured */
     frt_precision precision;
@@ -75,8 +84,8 @@ typedef struct frt_calibration {
     int nlevels;
     frt_level levels[FRT_MAX_LEVELS];
     frt_sweep sweeps[FRT_TRAFFICS];
-    frt_estimate peaks[2][FRT_UNITS]; /* by precision */
-    frt_estimate launch;              /* seconds for each of many launches of an empty kernel */
+    frt_estimate peaks[2][FRT_ARITHMETICS]; /* by precision */
+    frt_estimate launch; /* seconds for each of many launches of an empty kernel */
 
     /* On a GPU. Transfers go by direction, then 0 for pageable and 1 for pinned memory. */
     frt_cost transfers[2][2];

@@ -32,6 +32,11 @@ typedef struct frt_counter_checks {
     frt_counter_check events[FRT_COUNTERS];
 } frt_counter_checks;
 
+void frt_counters_none(frt_counter_checks *checks, const char *reason);
+
+/* A quick look, with no check: FRT_UNFIT says why not even cycles can be counted. */
+frt_status frt_counters_present(frt_error *err);
+
 /* Having no counters is no failure: `out` says why. */
 frt_status frt_counters_check(frt_device *device, frt_counter_checks *out, frt_error *err);
 

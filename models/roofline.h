@@ -27,6 +27,10 @@ double frt_roofline_fraction(const frt_calibration *calibration, const frt_work 
 /* The level that holds so many bytes from one launch to the next. */
 const frt_level *frt_level_holding(const frt_calibration *calibration, double bytes);
 
+/* The time to move the bytes through the levels that hold them, given their mix of reads and
+   writes. */
+double frt_traffic_seconds(const frt_calibration *calibration, const frt_work *work);
+
 /* What takes longest: "memory", "L1", "L2", "L3", "arithmetic" or "launch". It may point into the
    calibration. */
 const char *frt_bound_name(const frt_calibration *calibration, const frt_work *work);

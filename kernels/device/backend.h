@@ -2,6 +2,8 @@
 #ifndef FRT_DEVICE_BACKEND_H
 #define FRT_DEVICE_BACKEND_H
 
+#include <stdatomic.h>
+
 #include "kernels/device/cache.h"
 #include "kernels/device/device.h"
 
@@ -13,6 +15,7 @@ struct frt_device {
     frt_device_info info;
     frt_hash target; /* whatever else its binaries depend on */
     bool guest, offline;
+    atomic_bool started;
     double timer_started;
 };
 
@@ -59,6 +62,9 @@ struct frt_backend {
                          int count, frt_error *err);
 
     /* The rest are NULL where the back end has no such thing. */
+    frt_status (*start)(frt_device *device, frt_error *err); /* before the first work on it */
+    /* Where handles are not addresses: gives `view` its own handle, which `release` takes. */
+    frt_status (*view)(const frt_buffer *buffer, size_t offset, frt_buffer *view, frt_error *err);
     frt_status (*gemm)(frt_device *device, const frt_gemm *gemm, frt_error *err);
     frt_status (*aside)(frt_device *device, frt_aside_step step, frt_error *err);
     void (*borrow_stream)(frt_device *device, void *stream);
@@ -77,6 +83,7 @@ enum { FRT_BACKENDS = 3 };
 extern const frt_backend *const frt_backends[FRT_BACKENDS];
 
 frt_status frt_cuda_open_offline(frt_device *device, int capability, frt_error *err);
+frt_status frt_cuda_open_compiler(frt_device *device, const frt_device_info *info, frt_error *err);
 
 /* Fills in the caches and a unit's limits as a typical card of info->capability has them. */
 void frt_cuda_describe_typical_units(frt_device_info *info);
@@ -84,7 +91,7 @@ void frt_cuda_describe_typical_units(frt_device_info *info);
 /* FRT_UNFIT, with the compiler's words from the line of its first error on. */
 frt_status frt_compile_failure(const char *words, frt_error *err);
 
-/* FRT_EDEVICE for an offline device. */
-frt_status frt_device_require_hardware(const frt_device *device, frt_error *err);
+/* Comes before any work on the device. FRT_EDEVICE for an offline one. */
+frt_status frt_device_require_hardware(frt_device *device, frt_error *err);
 
 #endif

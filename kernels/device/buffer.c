@@ -31,9 +31,10 @@ frt_status frt_buffer_create(frt_device *device, size_t bytes, frt_placement pla
 
 void frt_buffer_free(frt_device *device, frt_buffer *buffer)
 {
-    if (buffer->handle && buffer->placement == FRT_PAGEABLE)
+    bool owned = buffer->handle && (!buffer->is_view || device->backend->view);
+    if (owned && buffer->placement == FRT_PAGEABLE)
         frt_host_release(buffer);
-    else if (buffer->handle)
+    else if (owned)
         device->backend->release(device, buffer);
     *buffer = (frt_buffer){0};
 }
@@ -53,8 +54,24 @@ static frt_status check_bounds(const frt_buffer *buffer, size_t offset, size_t b
                                frt_error *err)
 {
     if (offset > buffer->bytes || bytes > buffer->bytes - offset)
-        return frt_fail(err, FRT_EINPUT, "a copy of %zu bytes at %zu overruns a buffer of %zu",
-                        bytes, offset, buffer->bytes);
+        return frt_fail(err, FRT_EINPUT, "%zu bytes at %zu overrun a buffer of %zu", bytes, offset,
+                        buffer->bytes);
+    return FRT_OK;
+}
+
+frt_status frt_buffer_view(frt_device *device, const frt_buffer *buffer, size_t offset,
+                           size_t bytes, frt_buffer *out, frt_error *err)
+{
+    *out = (frt_buffer){0};
+    FRT_TRY(check_bounds(buffer, offset, bytes, err));
+    frt_buffer view = {.bytes = bytes, .placement = buffer->placement, .is_view = true};
+    if (device->backend->view) {
+        FRT_TRY(device->backend->view(buffer, offset, &view, err));
+    } else {
+        view.handle = (char *)buffer->handle + offset;
+        view.host = buffer->host ? (char *)buffer->host + offset : NULL;
+    }
+    *out = view;
     return FRT_OK;
 }
 
@@ -87,7 +104,8 @@ frt_status frt_aside_copy(frt_device *device, const frt_buffer *to, size_t to_of
 
 static frt_buffer plain_memory(void *address, size_t bytes)
 {
-    return (frt_buffer){address, address, bytes, FRT_PAGEABLE};
+    return (frt_buffer){
+        .handle = address, .host = address, .bytes = bytes, .placement = FRT_PAGEABLE};
 }
 
 frt_status frt_buffer_write(frt_device *device, const frt_buffer *to, size_t offset,

@@ -43,7 +43,7 @@ static frt_status cpu_open(frt_device *device, int index, frt_error *err)
     frt_format(info->spec, sizeof info->spec, "cpu");
     info->language = FRT_C;
     info->has_f64 = true;
-    info->has_blas = frt_openblas_version() != NULL;
+    info->has_blas = frt_openblas_load(device->guest);
     info->units = omp_get_num_procs();
     info->threads = frt_host_threads();
     info->max_block = 1;
@@ -184,7 +184,9 @@ static frt_status cpu_launch(frt_program *base, const frt_launch *launch, const 
 
 static frt_status cpu_gemm(frt_device *device, const frt_gemm *gemm, frt_error *err)
 {
-    return frt_openblas_gemm(gemm, device->info.threads, err);
+    (void)err;
+    frt_openblas_gemm(gemm, device->info.threads);
+    return FRT_OK;
 }
 
 const frt_backend frt_cpu = {

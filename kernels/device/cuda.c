@@ -275,6 +275,7 @@ const frt_backend frt_cuda = {
     .load = cuda_load,
     .unload = cuda_unload,
     .launch = cuda_launch,
+    .start = frt_cuda_start,
     .gemm = cuda_gemm,
     .aside = cuda_aside,
     .borrow_stream = cuda_borrow_stream,

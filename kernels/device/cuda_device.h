@@ -20,6 +20,7 @@ typedef struct frt_cuda_device {
 
 frt_status frt_cuda_count(int *count, frt_error *err);
 frt_status frt_cuda_open(frt_device *device, int index, frt_error *err);
+frt_status frt_cuda_start(frt_device *device, frt_error *err);
 void frt_cuda_close(frt_device *device);
 
 #endif

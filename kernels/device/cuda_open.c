@@ -1,3 +1,6 @@
+#include <stdlib.h>
+#include <string.h>
+
 #include "kernels/device/cuda_device.h"
 #include "kernels/device/host.h"
 
@@ -52,8 +55,12 @@ static frt_status find_compiler(frt_cuda_device *cuda, int newest_major, frt_err
     return FRT_OK;
 }
 
-static frt_status start_work(frt_cuda_device *cuda, frt_error *err)
+/* A context takes a good part of a second and of a gigabyte, so it waits until it is needed. */
+frt_status frt_cuda_start(frt_device *device, frt_error *err)
 {
+    frt_cuda_device *cuda = (frt_cuda_device *)device;
+    if (cuda->context)
+        return frt_fail(err, FRT_EDEVICE, "the GPU has failed to start");
     int result = frt_cu.context_retain(&cuda->context, cuda->card);
     if (result != 0)
         cuda->context = NULL;
@@ -92,7 +99,7 @@ frt_status frt_cuda_open(frt_device *device, int index, frt_error *err)
     FRT_TRY(describe_card(cuda, err));
     FRT_TRY(find_compiler(cuda, version / 1000, err));
     info->has_blas = frt_cublas_find(&cuda->cublas, &cuda->nvrtc);
-    return start_work(cuda, err);
+    return FRT_OK;
 }
 
 void frt_cuda_close(frt_device *device)
@@ -156,4 +163,12 @@ frt_status frt_cuda_open_offline(frt_device *device, int capability, frt_error *
     info->memory_bytes = card->memory_gib << 30;
     frt_cuda_describe_typical_units(info);
     return find_compiler((frt_cuda_device *)device, FRT_NEWEST_CUDA, err);
+}
+
+frt_status frt_cuda_open_compiler(frt_device *device, const frt_device_info *info, frt_error *err)
+{
+    device->info = *info;
+    const char *version = strchr(info->compiler, ' ');
+    int major = version ? (int)strtol(version, NULL, 10) : FRT_NEWEST_CUDA;
+    return find_compiler((frt_cuda_device *)device, major, err);
 }

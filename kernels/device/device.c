@@ -1,4 +1,5 @@
 /* Opening devices, and the work on them that is neither memory nor programs. */
+#include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -134,6 +135,16 @@ frt_status frt_device_open_offline(const char *backend, int capability, frt_devi
     return keep_if_open(frt_cuda_open_offline(*out, capability, err), out);
 }
 
+frt_status frt_device_open_compiler(const frt_device_info *info, frt_device **out, frt_error *err)
+{
+    if (info->language != FRT_CUDA)
+        return open_spec(info->spec, false, out, err);
+    *out = NULL;
+    FRT_TRY(create(&frt_cuda, out, err));
+    (*out)->offline = true;
+    return keep_if_open(frt_cuda_open_compiler(*out, info, err), out);
+}
+
 void frt_device_close(frt_device *device)
 {
     if (device)
@@ -146,11 +157,18 @@ const frt_device_info *frt_device_describe(const frt_device *device)
     return &device->info;
 }
 
-frt_status frt_device_require_hardware(const frt_device *device, frt_error *err)
+frt_status frt_device_require_hardware(frt_device *device, frt_error *err)
 {
+    static pthread_mutex_t starting = PTHREAD_MUTEX_INITIALIZER;
     if (device->offline)
         return frt_fail(err, FRT_EDEVICE, "%s can only be compiled for", device->info.name);
-    return FRT_OK;
+    if (device->started || !device->backend->start)
+        return FRT_OK;
+    pthread_mutex_lock(&starting);
+    frt_status st = device->started ? FRT_OK : device->backend->start(device, err);
+    device->started = st == FRT_OK;
+    pthread_mutex_unlock(&starting);
+    return st;
 }
 
 frt_status frt_device_finish(frt_device *device, frt_error *err)
@@ -206,7 +224,7 @@ frt_status frt_timer_stop(frt_device *device, double *seconds, frt_error *err)
     return FRT_OK;
 }
 
-static frt_status require_recording(const frt_device *device, frt_error *err)
+static frt_status require_recording(frt_device *device, frt_error *err)
 {
     if (!device->backend->begin_recording)
         return frt_fail(err, FRT_UNFIT, "%s cannot record launches", device->info.spec);

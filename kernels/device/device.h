@@ -52,6 +52,9 @@ frt_status frt_device_open_guest(const char *spec, frt_device **out, frt_error *
 frt_status frt_device_open_offline(const char *backend, int capability, frt_device **out,
                                    frt_error *err);
 
+/* Enough of the described device for frt_device_compile, and on CUDA no more than that. */
+frt_status frt_device_open_compiler(const frt_device_info *info, frt_device **out, frt_error *err);
+
 void frt_device_close(frt_device *device); /* accepts NULL */
 const frt_device_info *frt_device_describe(const frt_device *device);
 frt_status frt_device_finish(frt_device *device, frt_error *err);
@@ -79,6 +82,7 @@ typedef struct frt_buffer {
     void *host;   /* the host's address of it, or NULL if the host cannot touch it */
     size_t bytes;
     frt_placement placement;
+    bool is_view;
 } frt_buffer;
 
 frt_status frt_buffer_create(frt_device *device, size_t bytes, frt_placement placement,
@@ -92,6 +96,10 @@ frt_status frt_buffer_read(frt_device *device, const frt_buffer *from, size_t of
 frt_status frt_buffer_copy(frt_device *device, const frt_buffer *to, size_t to_offset,
                            const frt_buffer *from, size_t from_offset, size_t bytes,
                            frt_error *err);
+
+/* Part of a buffer, to be freed before it. `offset` is a multiple of 4096, and `bytes` not 0. */
+frt_status frt_buffer_view(frt_device *device, const frt_buffer *buffer, size_t offset,
+                           size_t bytes, frt_buffer *out, frt_error *err);
 
 /* The caller's own host or CUDA memory as a buffer, never to be freed here. */
 static inline frt_buffer frt_buffer_wrap(void *handle, size_t bytes)

@@ -4,6 +4,7 @@
 
 #include <omp.h>
 #include <pthread.h>
+#include <stdlib.h>
 
 #include "kernels/base/memory.h"
 #include "kernels/device/library.h"
@@ -36,10 +37,43 @@ static void load(void)
         blas.version = blas.get_config();
 }
 
-const char *frt_openblas_version(void)
+/* OpenBLAS knows processors by model number, and takes one newer than itself for a Pentium 4. */
+static const char *kind_of_core(void)
+{
+#if defined(__x86_64__)
+    if (__builtin_cpu_supports("avx512vl") && __builtin_cpu_supports("avx512bw"))
+        return "SkylakeX";
+    if (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma"))
+        return __builtin_cpu_is("amd") ? "Zen" : "Haswell";
+#endif
+    return NULL;
+}
+
+static bool set_if_unset(const char *name, const char *value)
+{
+    return value && !getenv(name) && setenv(name, value, 0) == 0;
+}
+
+static void load_with_settings(void)
+{
+    bool set_threads = set_if_unset("OPENBLAS_NUM_THREADS", "1");
+    bool set_core = set_if_unset("OPENBLAS_CORETYPE", kind_of_core());
+    load();
+    if (set_threads)
+        unsetenv("OPENBLAS_NUM_THREADS");
+    if (set_core)
+        unsetenv("OPENBLAS_CORETYPE");
+}
+
+bool frt_openblas_load(bool guest)
 {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
-    pthread_once(&once, load);
+    pthread_once(&once, guest ? load : load_with_settings);
+    return blas.version != NULL;
+}
+
+const char *frt_openblas_version(void)
+{
     return blas.version;
 }
 
@@ -58,11 +92,9 @@ static void multiply_columns(const frt_gemm *gemm, int64_t first, int64_t count)
                    gemm->a, k, b, (int)gemm->ldb, (float)gemm->beta, c, (int)gemm->ldc);
 }
 
-frt_status frt_openblas_gemm(const frt_gemm *gemm, int threads, frt_error *err)
+void frt_openblas_gemm(const frt_gemm *gemm, int threads)
 {
     static pthread_mutex_t thread_setting = PTHREAD_MUTEX_INITIALIZER;
-    if (!frt_openblas_version())
-        return frt_fail(err, FRT_UNFIT, "OpenBLAS is not installed");
     int64_t grains = (gemm->n + COLUMN_GRAIN - 1) / COLUMN_GRAIN;
     int64_t share = (grains + threads - 1) / threads * COLUMN_GRAIN;
 
@@ -76,5 +108,4 @@ frt_status frt_openblas_gemm(const frt_gemm *gemm, int threads, frt_error *err)
     blas.set_threads(own_threads);
     omp_set_num_threads(openmp_threads);
     pthread_mutex_unlock(&thread_setting);
-    return FRT_OK;
 }

@@ -1,12 +1,16 @@
-/* OpenBLAS, loaded on first use. */
+/* OpenBLAS, loaded at run time. */
 #ifndef FRT_DEVICE_OPENBLAS_H
 #define FRT_DEVICE_OPENBLAS_H
 
 #include "kernels/device/device.h"
 
-/* Its account of its version and of the kernels that it chose; NULL if it is not installed. */
+/* False if it is not installed. Unless frtune is a `guest`, it is loaded with no threads of its
+   own, and told what kind of processor this is. */
+bool frt_openblas_load(bool guest);
+
+/* Its account of its version and of the kernels that it chose, once it is loaded. */
 const char *frt_openblas_version(void);
 
-frt_status frt_openblas_gemm(const frt_gemm *gemm, int threads, frt_error *err);
+void frt_openblas_gemm(const frt_gemm *gemm, int threads);
 
 #endif

@@ -60,6 +60,18 @@ static void opencl_release(frt_device *device, frt_buffer *buffer)
     frt_cl.ReleaseMemObject(buffer->handle);
 }
 
+static frt_status opencl_view(const frt_buffer *buffer, size_t offset, frt_buffer *view,
+                              frt_error *err)
+{
+    if (buffer->placement != FRT_ON_DEVICE || buffer->is_view)
+        return frt_fail(err, FRT_UNFIT, "OpenCL has views only of whole buffers on the device");
+    cl_buffer_region region = {.origin = offset, .size = view->bytes};
+    cl_int result = CL_SUCCESS;
+    view->handle =
+        frt_cl.CreateSubBuffer(buffer->handle, 0, CL_BUFFER_CREATE_TYPE_REGION, &region, &result);
+    return frt_opencl_check(result, "taking part of a buffer", err);
+}
+
 static frt_status opencl_zero(frt_device *device, const frt_buffer *buffer, frt_error *err)
 {
     static const cl_ulong zero = 0;
@@ -270,6 +282,7 @@ const frt_backend frt_opencl = {
     .load = opencl_load,
     .unload = opencl_unload,
     .launch = opencl_launch,
+    .view = opencl_view,
     .aside = opencl_aside,
 };
 

@@ -20,6 +20,7 @@ typedef struct frt_opencl_api {
     __typeof__(clFinish) *Finish;
     __typeof__(clFlush) *Flush;
     __typeof__(clCreateBuffer) *CreateBuffer;
+    __typeof__(clCreateSubBuffer) *CreateSubBuffer;
     __typeof__(clReleaseMemObject) *ReleaseMemObject;
     __typeof__(clEnqueueMapBuffer) *EnqueueMapBuffer;
     __typeof__(clEnqueueUnmapMemObject) *EnqueueUnmapMemObject;

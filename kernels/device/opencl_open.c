@@ -33,6 +33,7 @@ static const frt_symbol symbols[] = {
     SYMBOL(Finish),
     SYMBOL(Flush),
     SYMBOL(CreateBuffer),
+    SYMBOL(CreateSubBuffer),
     SYMBOL(ReleaseMemObject),
     SYMBOL(EnqueueMapBuffer),
     SYMBOL(EnqueueUnmapMemObject),

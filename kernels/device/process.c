@@ -48,9 +48,9 @@ int frt_memory_file(const void *bytes, size_t count)
     return file;
 }
 
-/* The child leads a process group, so that its own children can be ended with it, and so that a
-   Ctrl-C meant for frtune does not look like a failure to compile. Returns an errno. */
-static int spawn(const char *const *argv, int input, int output, pid_t *child)
+/* A child with a group of its own can be ended together with its children. Any other goes down
+   with the caller's group. Returns an errno. */
+static int spawn(const char *const *argv, int input, int output, bool own_group, pid_t *child)
 {
     posix_spawn_file_actions_t actions;
     posix_spawn_file_actions_init(&actions);
@@ -63,7 +63,8 @@ static int spawn(const char *const *argv, int input, int output, pid_t *child)
     posix_spawnattr_t attributes;
     posix_spawnattr_init(&attributes);
     posix_spawnattr_setsigmask(&attributes, &none);
-    posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETPGROUP | POSIX_SPAWN_SETSIGMASK);
+    posix_spawnattr_setflags(&attributes,
+                             POSIX_SPAWN_SETSIGMASK | (own_group ? POSIX_SPAWN_SETPGROUP : 0));
 
     int failure = posix_spawn(child, argv[0], &actions, &attributes, (char *const *)argv, environ);
     posix_spawnattr_destroy(&attributes);
@@ -114,7 +115,7 @@ frt_status frt_process_run(const char *const *argv, const char *input, double ti
         return frt_fail(err, FRT_EDEVICE, "cannot start %s: %s", argv[0], strerror(errno));
     pid_t child = 0;
     int source = frt_memory_file(input, strlen(input));
-    int failure = source < 0 ? EMFILE : spawn(argv, source, ends[1], &child);
+    int failure = source < 0 ? EMFILE : spawn(argv, source, ends[1], time_limit > 0, &child);
     if (source >= 0)
         close(source);
     close(ends[1]);

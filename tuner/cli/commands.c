@@ -5,6 +5,7 @@
 
 /* clang-format off */
 #define COMMANDS(X) \
+    X(devices) \
     X(replay) \
     X(manual) \
     X(completion) \

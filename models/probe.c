@@ -1,0 +1,117 @@
+#include "models/probe.h"
+
+#include <math.h>
+
+#include "kernels/device/host.h"
+
+enum { BLOCKS_PER_UNIT = 4, MOST_GROWTH_STEPS = 16 };
+
+static const char *const preambles[] = {
+    [FRT_C] = "#include <omp.h>\n"
+              "#define GLOBAL\n"
+              "#define PROBE(a, b, c, d) \\\n"
+              "    static void work(char *, long, long, long, long); \\\n"
+              "    void probe(void **args) { \\\n"
+              "        _Pragma(\"omp parallel\") \\\n"
+              "        work(*(char **)args[0], *(long *)args[1], *(long *)args[2], \\\n"
+              "             *(long *)args[3], *(long *)args[4]); \\\n"
+              "    } \\\n"
+              "    static void work(char *data, long a, long b, long c, long d)\n"
+              "#define worker omp_get_thread_num()\n",
+    [FRT_CUDA] = "#define GLOBAL\n"
+                 "#define PROBE(a, b, c, d) extern \"C\" __global__ void \\\n"
+                 "    probe(char *data, long a, long b, long c, long d)\n"
+                 "#define worker blockIdx.x\n"
+                 "#define lane threadIdx.x\n",
+    [FRT_OPENCL] = "#ifdef cl_khr_fp64\n"
+                   "#pragma OPENCL EXTENSION cl_khr_fp64 : enable\n"
+                   "#endif\n"
+                   "#define GLOBAL __global\n"
+                   "#define PROBE(a, b, c, d) __kernel void \\\n"
+                   "    probe(__global char *data, long a, long b, long c, long d)\n"
+                   "#define worker (uint)get_group_id(0)\n"
+                   "#define lane (uint)get_local_id(0)\n",
+};
+
+frt_status frt_probe_open(frt_probe *probe, frt_device *device, const frt_text *body, size_t bytes,
+                          frt_error *err)
+{
+    /* A probe's vectors are explicit, and its scalars must stay scalars. */
+    static const char *const c_flags[] = {"-fno-tree-vectorize", "-fno-tree-slp-vectorize", NULL};
+    const frt_device_info *info = frt_device_describe(device);
+    probe->device = device;
+    probe->workers = info->is_gpu ? BLOCKS_PER_UNIT * info->units : info->units;
+    if (info->language == FRT_C)
+        probe->workers = info->threads;
+    probe->launch =
+        (frt_launch){.blocks = {probe->workers}, .threads = {info->is_gpu ? FRT_PROBE_LANES : 1}};
+
+    FRT_TRY(frt_text_status(body, err));
+    frt_text source = {0};
+    frt_text_add(&source, "%s\n%s", preambles[info->language], frt_text_string(body));
+    frt_code code = {
+        .source = source.data, .entry = "probe", .flags = info->language == FRT_C ? c_flags : NULL};
+    frt_status st = frt_text_status(&source, err);
+    if (st == FRT_OK)
+        st = frt_program_load(device, &code, &probe->program, err);
+    if (st == FRT_OK)
+        st = frt_buffer_create(device, bytes, FRT_ON_DEVICE, &probe->buffer, err);
+    frt_text_free(&source);
+    return st;
+}
+
+frt_status frt_probe_launch(const frt_probe *probe, const int64_t numbers[4], frt_error *err)
+{
+    frt_arg args[5] = {{.kind = FRT_ARG_BUFFER, .handle = probe->buffer.handle}};
+    for (int i = 0; i < 4; i++)
+        args[i + 1] = (frt_arg){.kind = FRT_ARG_I64, .i64 = numbers[i]};
+    return frt_program_launch(probe->program, &probe->launch, args, FRT_COUNT(args), err);
+}
+
+void frt_probe_close(frt_probe *probe)
+{
+    frt_program_free(probe->program);
+    frt_buffer_free(probe->device, &probe->buffer);
+    *probe = (frt_probe){0};
+}
+
+int frt_probe_vector_bytes(void)
+{
+    frt_device_info host = {0};
+    frt_hash unused = frt_hash_start();
+    frt_host_describe(&host, &unused);
+    return host.vector_bytes;
+}
+
+static frt_status time_once(frt_device *device, frt_exercise *exercise, void *context,
+                            int64_t repeats, double *amount, double *seconds, frt_error *err)
+{
+    FRT_TRY(frt_timer_start(device, err));
+    FRT_TRY(exercise(context, repeats, amount, err));
+    FRT_TRY(frt_timer_stop(device, seconds, err));
+    *seconds = fmax(*seconds, 1e-9);
+    return FRT_OK;
+}
+
+frt_status frt_measure_rate(frt_device *device, frt_exercise *exercise, void *context,
+                            double seconds, int samples, frt_estimate *out, frt_error *err)
+{
+    double amount = 0;
+    double taken = 0;
+    int64_t repeats = 1;
+    FRT_TRY(exercise(context, repeats, &amount, err));
+
+    /* A run that turns out too short, as after one that was held up, starts the samples again. */
+    double rates[FRT_MAX_SAMPLES];
+    int count = 0;
+    for (int growths = 0; count < samples && count < FRT_MAX_SAMPLES;) {
+        FRT_TRY(time_once(device, exercise, context, repeats, &amount, &taken, err));
+        rates[count++] = amount / taken;
+        if (taken < 0.6 * seconds && growths++ < MOST_GROWTH_STEPS) {
+            repeats = (int64_t)ceil((double)repeats * fmin(100, seconds / taken));
+            count = 0;
+        }
+    }
+    *out = frt_fit_quantile(rates, count, 0.75);
+    return FRT_OK;
+}

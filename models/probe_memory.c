@@ -1,0 +1,211 @@
+/* The memory probe. On a cpu each thread goes over a part of its own again and again. On a GPU the
+   blocks together go round and round the buffer in tiles, so that a tile is only found in a cache
+   if the whole footprint fits there. */
+#include <math.h>
+
+#include "models/probe.h"
+
+enum { READ, WRITE, COPY, STREAM_WRITE, STREAM_COPY, NOTHING };
+enum { UNROLL = 8, TILE_ROWS = 4, TILE_BYTES = 16 * TILE_ROWS * FRT_PROBE_LANES };
+enum { CPU_GRAIN = 2 * UNROLL * 64, PAGE_BYTES = 4096, MIB = 1 << 20 };
+
+static void define_streaming_store(frt_text *out, int vector_bytes)
+{
+    frt_line(out, "#if defined(__clang__)");
+    frt_line(out, "#define STREAM(to, x) __builtin_nontemporal_store(x, (GLOBAL vec *)&(to))");
+    frt_line(out, "#elif defined(__x86_64__)");
+    frt_line(
+        out,
+        "#define STREAM(to, x) __asm__ volatile(\"%smovntps %%1, %%0\" : \"=m\"(to) : \"v\"(x))",
+        vector_bytes > 16 ? "v" : "");
+    frt_line(out, "#else");
+    frt_line(out, "#define STREAM(to, x) ((to) = (x))");
+    frt_line(out, "#endif");
+}
+
+static void cpu_statement(frt_text *out, int mode, int k)
+{
+    if (mode == READ)
+        frt_line(out, "x%d += from[%d];", k, k);
+    else if (mode == WRITE)
+        frt_line(out, "from[%d] = x%d;", k, k);
+    else if (mode == COPY)
+        frt_line(out, "to[%d] = from[%d];", k, k);
+    else if (mode == STREAM_WRITE)
+        frt_line(out, "STREAM(from[%d], x%d);", k, k);
+    else
+        frt_line(out, "x%d = from[%d]; STREAM(to[%d], x%d);", k, k, k, k);
+}
+
+static void write_cpu_probe(frt_text *out)
+{
+    int vector_bytes = frt_probe_vector_bytes();
+    frt_line(out, "typedef float vec __attribute__((vector_size(%d)));", vector_bytes);
+    define_streaming_store(out, vector_bytes);
+    frt_open(out, "PROBE(mode, spacing, bytes, repeats)");
+    frt_line(out, "GLOBAL volatile vec *own = (GLOBAL vec *)(data + worker * spacing);");
+    frt_line(out, "const long count = bytes / sizeof(vec);");
+    for (int k = 0; k < UNROLL; k++)
+        frt_line(out, "vec x%d = (vec){0.3f, -0.7f, 0.9f, -0.1f} + %d.37f;", k, k);
+    for (int mode = READ; mode < NOTHING; mode++) {
+        frt_open(out, "for (long r = 0; mode == %d && r < repeats; r++)", mode);
+        frt_line(out, "GLOBAL volatile vec *from = own, *to = own + count;");
+        frt_open(out, "for (; from < own + count; from += %d, to += %d)", UNROLL, UNROLL);
+        for (int k = 0; k < UNROLL; k++)
+            cpu_statement(out, mode, k);
+        frt_close(out);
+        frt_close(out);
+    }
+    frt_line(out, "if (repeats < 0)");
+    frt_line(out, "    own[0] = x0 + x1 + x2 + x3 + x4 + x5 + x6 + x7;");
+    frt_close(out);
+}
+
+static void gpu_statements(frt_text *out, int mode)
+{
+    for (int k = 0; k < TILE_ROWS && mode != WRITE; k++)
+        frt_line(out, "const uint4 x%d = from[%d];", k, k * FRT_PROBE_LANES);
+    for (int k = 0; k < TILE_ROWS; k++) {
+        if (mode == READ)
+            frt_line(out, "mix.x ^= x%d.x ^ x%d.y; mix.y ^= x%d.z ^ x%d.w;", k, k, k, k);
+        else if (mode == WRITE)
+            frt_line(out, "from[%d] = mix;", k * FRT_PROBE_LANES);
+        else
+            frt_line(out, "from[tiles * %d + %d] = x%d;", TILE_BYTES / 16, k * FRT_PROBE_LANES, k);
+    }
+}
+
+static void write_gpu_probe(frt_text *out)
+{
+    frt_open(out, "PROBE(mode, stride, tiles, steps)");
+    frt_open(out, "if (mode == %d)", NOTHING);
+    frt_line(out, "return;");
+    frt_close(out);
+    frt_line(out, "uint4 mix;");
+    frt_line(out, "mix.x = (worker * %d + lane + 1) * 2654435761u;", FRT_PROBE_LANES);
+    frt_line(out, "mix.y = mix.x * mix.x; mix.z = mix.y * mix.x; mix.w = mix.z * mix.x;");
+    frt_line(out, "unsigned tile = worker %% (unsigned)tiles;");
+    for (int mode = READ; mode <= COPY; mode++) {
+        frt_open(out, "for (int s = 0; mode == %d && s < (int)steps; s++)", mode);
+        frt_line(out, "GLOBAL uint4 *from = (GLOBAL uint4 *)(data + (long)tile * %d) + lane;",
+                 TILE_BYTES);
+        gpu_statements(out, mode);
+        frt_line(out, "tile += (unsigned)stride;");
+        frt_line(out, "tile -= tile >= (unsigned)tiles ? (unsigned)tiles : 0;");
+        frt_close(out);
+    }
+    frt_line(out, "if (mix.x == 1 && mix.y == 2)");
+    frt_line(out, "    *(GLOBAL uint4 *)data = mix;");
+    frt_close(out);
+}
+
+/* Far more than the caches hold. A large processor has several L3s, and reports the size of one. */
+static size_t memory_footprint(const frt_device_info *info)
+{
+    double largest_cache = fmax((double)info->cache_bytes[1], (double)info->cache_bytes[2]);
+    double bytes = info->is_gpu ? 2048.0 * MIB : fmax(384, 32.0 * info->units) * MIB;
+    bytes = fmin(fmax(bytes, 6 * largest_cache), (double)info->memory_bytes / 8);
+    return (size_t)(bytes / MIB + 1) * MIB;
+}
+
+frt_status frt_memory_probe_open(frt_probe *probe, frt_device *device, frt_error *err)
+{
+    const frt_device_info *info = frt_device_describe(device);
+    frt_text body = {0};
+    if (info->is_gpu)
+        write_gpu_probe(&body);
+    else
+        write_cpu_probe(&body);
+    frt_status st = frt_probe_open(probe, device, &body, memory_footprint(info), err);
+    frt_text_free(&body);
+    FRT_TRY(st);
+
+    frt_memory_run fill = {probe, FRT_WRITE, false, (double)probe->buffer.bytes};
+    double written = 0;
+    return frt_exercise_memory(&fill, 1, &written, err);
+}
+
+static bool on_gpu(const frt_probe *probe)
+{
+    return frt_device_describe(probe->device)->is_gpu;
+}
+
+static int64_t cpu_spacing(const frt_probe *probe)
+{
+    return (int64_t)probe->buffer.bytes / probe->workers / PAGE_BYTES * PAGE_BYTES;
+}
+
+double frt_memory_probe_round(const frt_probe *probe, double bytes)
+{
+    double grain = on_gpu(probe) ? 2.0 * TILE_BYTES : (double)CPU_GRAIN * probe->workers;
+    double most =
+        on_gpu(probe) ? (double)probe->buffer.bytes : (double)cpu_spacing(probe) * probe->workers;
+    return grain * fmax(1, floor(fmin(bytes, most) / grain));
+}
+
+static frt_status run_on_cpu(const frt_memory_run *run, int64_t repeats, double *bytes,
+                             frt_error *err)
+{
+    const frt_probe *probe = run->probe;
+    double footprint = frt_memory_probe_round(probe, run->bytes);
+    int64_t part = (int64_t)footprint / probe->workers / (run->traffic == FRT_COPY ? 2 : 1);
+    int mode = (int)run->traffic;
+    if (run->streaming && run->traffic != FRT_READ)
+        mode = run->traffic == FRT_WRITE ? STREAM_WRITE : STREAM_COPY;
+    *bytes = footprint * (double)repeats;
+    return frt_probe_launch(probe, (int64_t[]){mode, cpu_spacing(probe), part, repeats}, err);
+}
+
+static bool coprime(int64_t a, int64_t b)
+{
+    while (b != 0) {
+        int64_t rest = a % b;
+        a = b;
+        b = rest;
+    }
+    return a == 1;
+}
+
+static frt_status run_on_gpu(const frt_memory_run *run, int64_t repeats, double *bytes,
+                             frt_error *err)
+{
+    const frt_probe *probe = run->probe;
+    int arrays = run->traffic == FRT_COPY ? 2 : 1;
+    int64_t tiles = (int64_t)frt_memory_probe_round(probe, run->bytes) / TILE_BYTES / arrays;
+    /* Otherwise a block would come back to a few tiles, and keep them in its L1. */
+    while (!coprime(tiles, probe->workers))
+        tiles--;
+    int64_t steps = repeats * ((tiles + probe->workers - 1) / probe->workers);
+    *bytes = (double)steps * probe->workers * TILE_BYTES * arrays;
+    return frt_probe_launch(probe, (int64_t[]){run->traffic, probe->workers % tiles, tiles, steps},
+                            err);
+}
+
+static frt_status run_driver_copy(const frt_memory_run *run, int64_t repeats, double *bytes,
+                                  frt_error *err)
+{
+    const frt_probe *probe = run->probe;
+    size_t half = (size_t)frt_memory_probe_round(probe, run->bytes) / 2;
+    for (int64_t i = 0; i < repeats; i++)
+        FRT_TRY(frt_buffer_copy(probe->device, &probe->buffer, half, &probe->buffer, 0, half, err));
+    *bytes = 2.0 * (double)half * (double)repeats;
+    return FRT_OK;
+}
+
+frt_status frt_exercise_memory(void *context, int64_t repeats, double *bytes, frt_error *err)
+{
+    const frt_memory_run *run = context;
+    if (!on_gpu(run->probe))
+        return run_on_cpu(run, repeats, bytes, err);
+    if (run->streaming && run->traffic == FRT_COPY)
+        return run_driver_copy(run, repeats, bytes, err);
+    return run_on_gpu(run, repeats, bytes, err);
+}
+
+frt_status frt_exercise_launch(void *probe, int64_t repeats, double *launches, frt_error *err)
+{
+    for (int64_t i = 0; i < repeats; i++)
+        FRT_TRY(frt_probe_launch(probe, (int64_t[]){NOTHING, 0, 1, 0}, err));
+    *launches = (double)repeats;
+    return FRT_OK;
+}

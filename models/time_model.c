@@ -1,0 +1,334 @@
+/* Two regressions on the logarithm of measured over ideal time: one over all trials, which knows
+   the variants' settings, and one over the winners, which knows only the work. */
+#include "models/time_model.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "kernels/base/hash.h"
+#include "models/time_features.h"
+
+enum { MOST_TRIALS = 4000, MOST_WINNERS = 2000, MOST_HELD_OUT = 200, FEWEST_FOR_INTERVAL = 4 };
+
+typedef struct regression {
+    double weights[FRT_VARIANT_FEATURES];
+    double low, high, error; /* of its residuals; NaN with too few */
+    int count;
+} regression;
+
+typedef struct winner {
+    char hash[FRT_HASH_TEXT];
+    frt_work work;
+    int64_t elements;
+    double seconds;
+} winner;
+
+struct frt_time_model {
+    frt_calibration calibration;
+    regression trials, tuned;
+    int nwinners;
+    winner *winners;
+    double *rows, *targets; /* of the winners */
+};
+
+frt_work frt_work_of(const frt_db_record *record, const frt_db_evidence *evidence)
+{
+    return (frt_work){
+        .precision = record->key.precision,
+        .flops = evidence->flops,
+        .bytes = evidence->bytes,
+        .bytes_written = record->bytes_written / record->best.bytes * evidence->bytes,
+    };
+}
+
+frt_candidate frt_candidate_of(const frt_db_record *record, const frt_db_evidence *evidence)
+{
+    return (frt_candidate){
+        .work = frt_work_of(record, evidence),
+        .elements = evidence->n,
+        .variant = evidence->variant,
+        .resources = evidence->resources,
+        .block_threads = evidence->block_threads,
+        .blocks = evidence->blocks,
+    };
+}
+
+static frt_candidate any_variant(const frt_work *work, int64_t elements)
+{
+    return (frt_candidate){.work = *work, .elements = elements, .resources = {-1, -1, -1}};
+}
+
+static double dot(const double *a, const double *b, int count)
+{
+    double sum = 0;
+    for (int i = 0; i < count; i++)
+        sum += a[i] * b[i];
+    return sum;
+}
+
+/* `residuals` are logarithms of measured over predicted, and are overwritten. */
+static void summarise(double *residuals, int count, regression *fit)
+{
+    bool enough = count >= FEWEST_FOR_INTERVAL;
+    fit->low = enough ? exp(frt_quantile(residuals, count, 0.1)) : NAN;
+    fit->high = enough ? exp(frt_quantile(residuals, count, 0.9)) : NAN;
+    for (int i = 0; i < count; i++)
+        residuals[i] = fabs(expm1(-residuals[i]));
+    fit->error = frt_quantile(residuals, count, 0.5);
+}
+
+/* Winners */
+
+/* Leaves out the kernel `hash`, if it is not NULL. */
+static frt_status fit_winners(const frt_time_model *model, const char *hash, regression *fit,
+                              frt_error *err)
+{
+    size_t count = 0;
+    double *rows = NULL;
+    FRT_TRY(FRT_ALLOC(rows, (size_t)model->nwinners * (FRT_WORK_FEATURES + 1), err));
+    double *targets = rows + (size_t)model->nwinners * FRT_WORK_FEATURES;
+    for (size_t i = 0; i < (size_t)model->nwinners; i++) {
+        if (hash && strcmp(hash, model->winners[i].hash) == 0)
+            continue;
+        memcpy(rows + count * FRT_WORK_FEATURES, model->rows + i * FRT_WORK_FEATURES,
+               sizeof *rows * FRT_WORK_FEATURES);
+        targets[count++] = model->targets[i];
+    }
+    double ridge[FRT_VARIANT_FEATURES];
+    frt_feature_ridge(ridge);
+    frt_regression problem = {rows, targets, ridge, (int)count, FRT_WORK_FEATURES, 0.05};
+    fit->count = (int)count;
+    frt_status st = frt_fit_regression(&problem, fit->weights, err);
+    free(rows);
+    return st;
+}
+
+static frt_status judge_winners(frt_time_model *model, frt_error *err)
+{
+    double residuals[MOST_HELD_OUT];
+    int count = model->nwinners < MOST_HELD_OUT ? model->nwinners : MOST_HELD_OUT;
+    for (int i = 0; i < count; i++) {
+        size_t pick = (size_t)i * (size_t)model->nwinners / (size_t)count;
+        regression without = {0};
+        FRT_TRY(fit_winners(model, model->winners[pick].hash, &without, err));
+        residuals[i] = model->targets[pick] - dot(model->rows + pick * FRT_WORK_FEATURES,
+                                                  without.weights, FRT_WORK_FEATURES);
+    }
+    summarise(residuals, count, &model->tuned);
+    return FRT_OK;
+}
+
+/* False for a measurement that the model has nothing to say about. */
+static bool make_row(const frt_calibration *calibration, const frt_candidate *candidate,
+                     double seconds, double *row, double *target)
+{
+    const frt_work *work = &candidate->work;
+    if (!(work->bytes >= 0 && work->flops >= 0 && work->bytes + work->flops > 0))
+        return false;
+    *target = log(seconds / frt_ideal_seconds(calibration, candidate));
+    frt_features(calibration, candidate, row);
+    return isfinite(*target) && isfinite(dot(row, row, FRT_VARIANT_FEATURES));
+}
+
+static void add_winner(frt_time_model *model, const frt_db_record *record)
+{
+    winner *next = &model->winners[model->nwinners];
+    *next = (winner){.work = frt_work_of(record, &record->best),
+                     .elements = record->best.n,
+                     .seconds = record->best.seconds};
+    frt_format(next->hash, sizeof next->hash, "%s", record->key.hash);
+    frt_candidate candidate = any_variant(&next->work, next->elements);
+    double row[FRT_VARIANT_FEATURES];
+    if (make_row(&model->calibration, &candidate, next->seconds, row,
+                 &model->targets[model->nwinners]))
+        memcpy(model->rows + (size_t)model->nwinners++ * FRT_WORK_FEATURES, row,
+               sizeof *row * FRT_WORK_FEATURES);
+}
+
+static frt_status learn_winners(frt_time_model *model, const frt_db_record *records, int count,
+                                frt_error *err)
+{
+    FRT_TRY(FRT_ALLOC(model->winners, count, err));
+    FRT_TRY(FRT_ALLOC(model->rows, (size_t)count * FRT_WORK_FEATURES, err));
+    FRT_TRY(FRT_ALLOC(model->targets, count, err));
+    for (int i = 0; i < count && model->nwinners < MOST_WINNERS; i++)
+        add_winner(model, &records[i]);
+    FRT_TRY(fit_winners(model, NULL, &model->tuned, err));
+    return judge_winners(model, err);
+}
+
+/* Trials */
+
+typedef struct trial_rows {
+    double *rows, *targets;
+    int count, capacity;
+} trial_rows;
+
+/* At most `share` of the record's trials, evenly spaced. */
+static frt_status add_trials(const frt_calibration *calibration, frt_db *db,
+                             const frt_db_record *record, int share, trial_rows *data,
+                             frt_error *err)
+{
+    frt_arena arena = {0};
+    frt_db_trial *trials = NULL;
+    int count = 0;
+    frt_status st = frt_db_trials(db, record->id, &arena, &trials, &count, err);
+    int stride = (count + share - 1) / share;
+    for (int i = 0; st == FRT_OK && i < count && data->count < data->capacity; i += stride) {
+        if (trials[i].stale || !frt_outcome_timed(trials[i].outcome))
+            continue;
+        frt_candidate candidate = frt_candidate_of(record, &trials[i].evidence);
+        data->count += make_row(calibration, &candidate, trials[i].evidence.seconds,
+                                data->rows + (size_t)data->count * FRT_VARIANT_FEATURES,
+                                &data->targets[data->count]);
+    }
+    frt_arena_free(&arena);
+    return st;
+}
+
+static frt_status fit_trials(const trial_rows *data, regression *fit, frt_error *err)
+{
+    double ridge[FRT_VARIANT_FEATURES];
+    frt_feature_ridge(ridge);
+    frt_regression problem = {data->rows,  data->targets,        ridge,
+                              data->count, FRT_VARIANT_FEATURES, 0.15};
+    FRT_TRY(frt_fit_regression(&problem, fit->weights, err));
+    for (size_t i = 0; i < (size_t)data->count; i++)
+        data->targets[i] -=
+            dot(data->rows + i * FRT_VARIANT_FEATURES, fit->weights, FRT_VARIANT_FEATURES);
+    fit->count = data->count;
+    summarise(data->targets, data->count, fit);
+    return FRT_OK;
+}
+
+static frt_status learn_trials(frt_time_model *model, frt_db *db, const frt_db_record *records,
+                               int count, frt_error *err)
+{
+    trial_rows data = {0};
+    for (int i = 0; i < count; i++)
+        data.capacity = (int)fmin(MOST_TRIALS, data.capacity + (double)records[i].trials);
+    FRT_TRY(FRT_ALLOC(data.rows, (size_t)data.capacity * (FRT_VARIANT_FEATURES + 1), err));
+    data.targets = data.rows + (size_t)data.capacity * FRT_VARIANT_FEATURES;
+    frt_status st = FRT_OK;
+    for (int i = 0; i < count && st == FRT_OK && data.count < data.capacity; i++)
+        st = add_trials(&model->calibration, db, &records[i], MOST_TRIALS / count + 1, &data, err);
+    if (st == FRT_OK)
+        st = fit_trials(&data, &model->trials, err);
+    free(data.rows);
+    return st;
+}
+
+static frt_status learn(frt_time_model *model, frt_db *db, frt_arena *arena, frt_error *err)
+{
+    frt_db_record *records = NULL;
+    int count = 0;
+    if (db)
+        FRT_TRY(frt_db_records(db, NULL, arena, &records, &count, err));
+    frt_db_device device = frt_db_device_of(&model->calibration.device);
+    int kept = 0;
+    for (int i = 0; i < count; i++)
+        if (frt_db_same_device(&records[i].key.device, &device))
+            records[kept++] = records[i];
+    FRT_TRY(learn_winners(model, records, kept, err));
+    return learn_trials(model, db, records, kept, err);
+}
+
+frt_status frt_time_model_fit(const frt_calibration *calibration, frt_db *db, frt_time_model **out,
+                              frt_error *err)
+{
+    FRT_TRY(FRT_ALLOC(*out, 1, err));
+    (*out)->calibration = *calibration;
+    frt_arena arena = {0};
+    frt_status st = learn(*out, db, &arena, err);
+    frt_arena_free(&arena);
+    if (st != FRT_OK) {
+        frt_time_model_free(*out);
+        *out = NULL;
+    }
+    return st;
+}
+
+void frt_time_model_free(frt_time_model *model)
+{
+    if (model) {
+        free(model->winners);
+        free(model->rows);
+        free(model->targets);
+    }
+    free(model);
+}
+
+frt_model_quality frt_time_model_quality(const frt_time_model *model)
+{
+    return (frt_model_quality){model->trials.count, model->nwinners, model->trials.error,
+                               model->tuned.error};
+}
+
+/* Predictions */
+
+static frt_prediction predict(const frt_time_model *model, const regression *fit,
+                              const frt_candidate *candidate, double scale)
+{
+    const frt_calibration *calibration = &model->calibration;
+    double row[FRT_VARIANT_FEATURES];
+    frt_features(calibration, candidate, row);
+    /* However far from the fit's data it is, a kernel does not run at twice the ceilings. */
+    double shortfall = fmax(0.5, exp(dot(row, fit->weights, FRT_VARIANT_FEATURES)));
+    double seconds = scale * shortfall * frt_ideal_seconds(calibration, candidate);
+    return (frt_prediction){
+        .seconds = seconds,
+        .low = seconds * (fit->low > 1 ? 1 : fit->low),
+        .high = seconds * (fit->high < 1 ? 1 : fit->high),
+        .floor_seconds = frt_floor_seconds(calibration, &candidate->work),
+        .occupancy = frt_occupancy(&calibration->device, candidate),
+        .bound = frt_bound_name(calibration, &candidate->work),
+        .basis = fit->count > 0 ? "other kernels' trials" : "ceilings",
+    };
+}
+
+frt_prediction frt_predict_variant(const frt_time_model *model, const frt_candidate *candidate)
+{
+    return predict(model, &model->trials, candidate, 1);
+}
+
+static const winner *nearest_size(const frt_time_model *model, const char *hash,
+                                  const frt_work *work, int64_t elements)
+{
+    const winner *nearest = NULL;
+    double least = INFINITY;
+    for (int i = 0; hash && i < model->nwinners; i++) {
+        const winner *other = &model->winners[i];
+        double distance = fabs(log((double)other->elements / (double)elements));
+        if (strcmp(other->hash, hash) == 0 && other->work.precision == work->precision &&
+            distance < least) {
+            least = distance;
+            nearest = other;
+        }
+    }
+    return nearest;
+}
+
+frt_prediction frt_predict_tuned(const frt_time_model *model, const char *hash,
+                                 const frt_work *work, int64_t elements)
+{
+    frt_candidate candidate = any_variant(work, elements);
+    const winner *own = nearest_size(model, hash, work, elements);
+    if (!own)
+        return predict(model, &model->tuned, &candidate, 1);
+    frt_candidate known = any_variant(&own->work, own->elements);
+    double scale = own->seconds / predict(model, &model->tuned, &known, 1).seconds;
+    frt_prediction prediction = predict(model, &model->tuned, &candidate, scale);
+    prediction.basis = "its own trials";
+    return prediction;
+}
+
+frt_prediction frt_predict_held_out(const frt_time_model *model, const frt_db_record *record)
+{
+    regression without = model->tuned;
+    if (fit_winners(model, record->key.hash, &without, NULL) != FRT_OK)
+        without = (regression){.low = NAN, .high = NAN};
+    frt_work work = frt_work_of(record, &record->best);
+    frt_candidate candidate = any_variant(&work, record->best.n);
+    return predict(model, &without, &candidate, 1);
+}
