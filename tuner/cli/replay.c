@@ -22,10 +22,10 @@ static void print_summary(const frt_cli *cli, const json_t *result)
 static frt_status replay_file(const frt_cli *cli, const frt_replay_options *options,
                               json_t **result, frt_error *err)
 {
-    frt_table table = {0};
-    FRT_TRY(frt_table_read(cli->operands[0], &table, err));
+    frt_recorded table = {0};
+    FRT_TRY(frt_recorded_read(cli->operands[0], &table, err));
     frt_status st = frt_replay_table(&table, cli->operands[0], options, result, err);
-    frt_table_free(&table);
+    frt_recorded_free(&table);
     return st;
 }
 

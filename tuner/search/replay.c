@@ -11,7 +11,7 @@
 
 enum { LARGEST_BATCH = 1024 };
 
-static int64_t most_trials(const frt_table *table, const frt_replay_options *options)
+static int64_t most_trials(const frt_recorded *table, const frt_replay_options *options)
 {
     bool exhaustive = options->strategy && strcmp(options->strategy, "exhaustive") == 0;
     if (options->budget.trials > 0)
@@ -19,7 +19,7 @@ static int64_t most_trials(const frt_table *table, const frt_replay_options *opt
     return exhaustive || options->budget.seconds > 0 ? table->rows : FRT_REPLAY_TRIALS;
 }
 
-static frt_status try_variant(const frt_table *table, frt_search *search,
+static frt_status try_variant(const frt_recorded *table, frt_search *search,
                               const frt_variant *variant, frt_replay *replay, frt_error *err)
 {
     frt_point point;
@@ -31,7 +31,7 @@ static frt_status try_variant(const frt_table *table, frt_search *search,
     return frt_search_tell(search, variant, 1e-3 * table->milliseconds[row], err);
 }
 
-static frt_status spend(const frt_table *table, const frt_replay_options *options,
+static frt_status spend(const frt_recorded *table, const frt_replay_options *options,
                         frt_search *search, frt_replay *replay, frt_error *err)
 {
     int64_t batch = options->batch > 0 ? options->batch : 1, most = most_trials(table, options);
@@ -52,7 +52,7 @@ static frt_status spend(const frt_table *table, const frt_replay_options *option
     return st;
 }
 
-frt_status frt_replay_run(const frt_table *table, const frt_replay_options *options,
+frt_status frt_replay_run(const frt_recorded *table, const frt_replay_options *options,
                           frt_replay *out, frt_error *err)
 {
     frt_search_options settings = {.strategy = options->strategy, .seed = options->seed};
@@ -72,7 +72,7 @@ void frt_replay_free(frt_replay *replay)
     *replay = (frt_replay){0};
 }
 
-int frt_replay_best(const frt_replay *replay, const frt_table *table, int trials)
+int frt_replay_best(const frt_replay *replay, const frt_recorded *table, int trials)
 {
     const double *times = table->milliseconds;
     int best = -1;
@@ -82,16 +82,17 @@ int frt_replay_best(const frt_replay *replay, const frt_table *table, int trials
     return best;
 }
 
-double frt_replay_fraction(const frt_replay *replay, const frt_table *table, int trials)
+double frt_replay_fraction(const frt_replay *replay, const frt_recorded *table, int trials)
 {
     int best = frt_replay_best(replay, table, trials);
-    return best < 0 ? 0 : table->milliseconds[frt_table_fastest(table)] / table->milliseconds[best];
+    return best < 0 ? 0
+                    : table->milliseconds[frt_recorded_fastest(table)] / table->milliseconds[best];
 }
 
-static json_t *to_json(const frt_replay *replay, const frt_table *table, int best)
+static json_t *to_json(const frt_replay *replay, const frt_recorded *table, int best)
 {
     json_t *visited = json_array(), *times = json_array();
-    double optimum = table->milliseconds[frt_table_fastest(table)];
+    double optimum = table->milliseconds[frt_recorded_fastest(table)];
     int failed = 0;
     for (int i = 0; i < replay->count; i++) {
         json_array_append_new(visited, json_integer(replay->visited[i]));
@@ -101,23 +102,23 @@ static json_t *to_json(const frt_replay *replay, const frt_table *table, int bes
     frt_variant variant = {0};
     char text[FRT_VARIANT_TEXT];
     if (best >= 0)
-        frt_table_variant(table, best, &variant);
+        frt_recorded_variant(table, best, &variant);
     frt_variant_format(&variant, text);
     return json_pack("{s:i, s:i, s:i, s:o, s:o, s:o, s:f, s:f, s:o, s:o}", "rows", table->rows,
                      "evaluated", replay->count, "failed", failed, "best_time_ms",
                      frt_json_number(best < 0 ? NAN : table->milliseconds[best]), "best_row",
                      best < 0 ? json_null() : json_integer(best), "variant",
                      frt_json_string(best < 0 ? NULL : text), "optimum_time_ms", optimum,
-                     "fraction", best < 0 ? 0 : optimum / table->milliseconds[best], "visited",
+                     "fraction", frt_replay_fraction(replay, table, replay->count), "visited",
                      visited, "visited_time_ms", times);
 }
 
-frt_status frt_replay_table(const frt_table *table, const char *name,
+frt_status frt_replay_table(const frt_recorded *table, const char *name,
                             const frt_replay_options *options, json_t **out, frt_error *err)
 {
     *out = NULL;
     FRT_TRY(frt_strategy_check(options->strategy, err));
-    if (frt_table_fastest(table) < 0)
+    if (frt_recorded_fastest(table) < 0)
         return frt_fail(err, FRT_ERUN, "%s: all %d variants failed: no row has a time", name,
                         table->rows);
     frt_replay replay = {0};

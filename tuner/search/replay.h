@@ -5,8 +5,8 @@
 #include <jansson.h>
 
 #include "tuner/budget.h"
+#include "tuner/search/recorded.h"
 #include "tuner/search/search.h"
-#include "tuner/search/table.h"
 
 /* Any of it may be left 0. */
 typedef struct frt_replay_options {
@@ -29,19 +29,19 @@ typedef struct frt_replay {
     size_t capacity;
 } frt_replay;
 
-frt_status frt_replay_run(const frt_table *table, const frt_replay_options *options,
+frt_status frt_replay_run(const frt_recorded *table, const frt_replay_options *options,
                           frt_replay *out, frt_error *err);
 void frt_replay_free(frt_replay *replay);
 
 /* The fastest row among the first `trials`, or -1 if they all failed. */
-int frt_replay_best(const frt_replay *replay, const frt_table *table, int trials);
+int frt_replay_best(const frt_replay *replay, const frt_recorded *table, int trials);
 
 /* The table's best time over the best of the first `trials`; 0 if they all failed. */
-double frt_replay_fraction(const frt_replay *replay, const frt_table *table, int trials);
+double frt_replay_fraction(const frt_replay *replay, const frt_recorded *table, int trials);
 
 /* Replays the table, and gives the output of `frtune replay --json`. FRT_ERUN if no row has a time.
    `name` is for that message. */
-frt_status frt_replay_table(const frt_table *table, const char *name,
+frt_status frt_replay_table(const frt_recorded *table, const char *name,
                             const frt_replay_options *options, json_t **out, frt_error *err);
 
 #endif

@@ -41,7 +41,8 @@ static frt_status hold_out(const char *name, bool warm, frt_arena *arena, held_o
 }
 
 /* Times are scaled to the winner's size, since the trials of a record may differ in theirs. */
-static frt_status tabulate(const held_out *held, frt_arena *arena, frt_table *table, frt_error *err)
+static frt_status tabulate(const held_out *held, frt_arena *arena, frt_recorded *table,
+                           frt_error *err)
 {
     frt_db_trial *trials = NULL;
     int count = 0;
@@ -55,7 +56,7 @@ static frt_status tabulate(const held_out *held, frt_arena *arena, frt_table *ta
         if (trials[i].stale)
             continue;
         FRT_TRY(frt_variant_parse(evidence->variant, &variant, err));
-        FRT_TRY(frt_table_add(table, &variant, timed ? 1e3 * seconds : INFINITY, &row, err));
+        FRT_TRY(frt_recorded_add(table, &variant, timed ? 1e3 * seconds : INFINITY, &row, err));
     }
     return FRT_OK;
 }
@@ -64,7 +65,7 @@ frt_status frt_replay_record(frt_db *db, const char *name, bool warm,
                              const frt_replay_options *options, json_t **out, frt_error *err)
 {
     frt_arena arena = {0};
-    frt_table table = {0};
+    frt_recorded table = {0};
     held_out held = {.db = db};
     frt_replay_options prepared = *options;
     prepared.prepare = prepare;
@@ -74,7 +75,7 @@ frt_status frt_replay_record(frt_db *db, const char *name, bool warm,
         st = tabulate(&held, &arena, &table, err);
     if (st == FRT_OK)
         st = frt_replay_table(&table, name, &prepared, out, err);
-    frt_table_free(&table);
+    frt_recorded_free(&table);
     frt_arena_free(&arena);
     return st;
 }

@@ -7,7 +7,7 @@
 #include <zlib.h>
 
 #include "kernels/base/text.h"
-#include "tuner/search/table.h"
+#include "tuner/search/recorded.h"
 
 enum {
     MOST_BYTES = 1 << 29,
@@ -173,7 +173,7 @@ static frt_status parse_time(const char *cell, double *milliseconds, frt_error *
     return FRT_OK;
 }
 
-static frt_status read_row(reader *csv, char *line, frt_table *table, frt_error *err)
+static frt_status read_row(reader *csv, char *line, frt_recorded *table, frt_error *err)
 {
     int given = 1;
     for (const char *c = line; *c; c++)
@@ -192,13 +192,13 @@ static frt_status read_row(reader *csv, char *line, frt_table *table, frt_error 
             FRT_TRY(frt_variant_set(&variant, csv->names[i], csv->cells[i], err));
     }
     int expected = table->rows, row = 0;
-    FRT_TRY(frt_table_add(table, &variant, milliseconds, &row, err));
+    FRT_TRY(frt_recorded_add(table, &variant, milliseconds, &row, err));
     if (row != expected)
         return frt_fail(err, FRT_EINPUT, "the same parameters as row %d, counting from 0", row);
     return FRT_OK;
 }
 
-static frt_status read_rows(reader *csv, frt_table *table, frt_error *err)
+static frt_status read_rows(reader *csv, frt_recorded *table, frt_error *err)
 {
     FRT_TRY(read_header(csv, err));
     for (char *line = next_line(csv); line; line = next_line(csv))
@@ -206,7 +206,7 @@ static frt_status read_rows(reader *csv, frt_table *table, frt_error *err)
     return table->rows > 0 ? FRT_OK : frt_fail(err, FRT_EINPUT, "no rows under the header");
 }
 
-frt_status frt_table_read(const char *path, frt_table *out, frt_error *err)
+frt_status frt_recorded_read(const char *path, frt_recorded *out, frt_error *err)
 {
     frt_text text = {0};
     frt_status st = load(path, &text, err);
@@ -220,6 +220,6 @@ frt_status frt_table_read(const char *path, frt_table *out, frt_error *err)
     }
     frt_text_free(&text);
     if (st != FRT_OK)
-        frt_table_free(out);
+        frt_recorded_free(out);
     return st;
 }

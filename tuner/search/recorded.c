@@ -1,4 +1,4 @@
-#include "tuner/search/table.h"
+#include "tuner/search/recorded.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -21,8 +21,8 @@ static frt_status widen(frt_space *space, const char *name, int *parameter, frt_
     return st;
 }
 
-frt_status frt_table_add(frt_table *table, const frt_variant *variant, double milliseconds,
-                         int *row, frt_error *err)
+frt_status frt_recorded_add(frt_recorded *table, const frt_variant *variant, double milliseconds,
+                            int *row, frt_error *err)
 {
     if (!table->space)
         FRT_TRY(FRT_ALLOC(table->space, 1, err));
@@ -45,13 +45,13 @@ frt_status frt_table_add(frt_table *table, const frt_variant *variant, double mi
     return FRT_OK;
 }
 
-void frt_table_variant(const frt_table *table, int row, frt_variant *out)
+void frt_recorded_variant(const frt_recorded *table, int row, frt_variant *out)
 {
     frt_point point = frt_points_at(&table->space->list, row);
     frt_space_decode(table->space, &point, out);
 }
 
-int frt_table_fastest(const frt_table *table)
+int frt_recorded_fastest(const frt_recorded *table)
 {
     int best = -1;
     for (int row = 0; row < table->rows; row++)
@@ -60,9 +60,9 @@ int frt_table_fastest(const frt_table *table)
     return best;
 }
 
-void frt_table_free(frt_table *table)
+void frt_recorded_free(frt_recorded *table)
 {
     frt_space_free(table->space);
     free(table->milliseconds);
-    *table = (frt_table){0};
+    *table = (frt_recorded){0};
 }
