@@ -23,7 +23,8 @@ local function read_table(section, columns, flush_rows)
   local file = section:path("file")
   return {
     file = file:match("%.csv$") and file or file .. ".csv",
-    columns = section:boolean("header", true) and columns or {},
+    columns = columns,
+    header = section:boolean("header", true),
     flush_rows = section:integer("flushsteps", 1, nil, flush_rows or 1),
   }
 end

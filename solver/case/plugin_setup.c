@@ -22,6 +22,7 @@ void frt_point_sets_copy(lua_State *lua, frt_arena *arena, frt_point_sets *out)
 static void copy_table(lua_State *lua, frt_arena *arena, frt_plugin_setup *out)
 {
     out->file = frt_setting_string(lua, "file", arena);
+    out->header = frt_setting_boolean(lua, "header");
     out->flush_rows = frt_setting_integer(lua, "flush_rows");
     out->ncolumns = frt_setting_enter(lua, "columns");
     out->columns = frt_setting_alloc(lua, arena, (size_t)out->ncolumns, sizeof *out->columns);

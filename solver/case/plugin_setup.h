@@ -30,8 +30,9 @@ typedef struct frt_plugin_setup {
     int64_t nsteps;    /* accepted steps between outputs */
     bool gradients;    /* it reads the gradients */
 
-    /* Tables. There are no columns if no header is wanted. */
+    /* Tables */
     const char *file;
+    bool header;
     int ncolumns;
     const char **columns;
     int64_t flush_rows;

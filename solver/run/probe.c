@@ -69,8 +69,10 @@ frt_status frt_probe_load(frt_probe *probe, const frt_case *setup, const frt_plu
     int64_t points = probe->npoints < BATCH_POINTS ? probe->npoints : BATCH_POINTS;
     probe->extent = (frt_extent){.elements = points, .ld = (points + 63) / 64 * 64};
     for (int i = GIVEN; i <= VALUES; i++) {
-        int operand = frt_graph_find_operand(graph, OPERANDS[i]);
-        size_t bytes = frt_operand_bytes(graph, operand, &probe->extent);
+        probe->operands[i] = frt_graph_find_operand(graph, OPERANDS[i]);
+        if (probe->operands[i] < 0)
+            continue;
+        size_t bytes = frt_operand_bytes(graph, probe->operands[i], &probe->extent);
         FRT_TRY(frt_buffer_create(device, bytes, FRT_ON_DEVICE, &probe->buffers[i], err));
         probe->staged[i] = frt_calloc(bytes, 1);
         if (!probe->staged[i])
@@ -101,15 +103,15 @@ static int64_t batch_size(const frt_probe *probe, const frt_patch *first)
     return count;
 }
 
-static int64_t staged_index(const frt_probe *probe, int operand, int64_t point, int component)
+static int64_t staged_index(const frt_probe *probe, int which, int64_t point, int component)
 {
     const frt_graph *graph = &probe->description.graph;
-    return frt_field_index(&graph->operands[operand], graph->lanes, probe->extent.ld, point,
-                           component, 0);
+    return frt_field_index(&graph->operands[probe->operands[which]], graph->lanes, probe->extent.ld,
+                           point, component, 0);
 }
 
 /* Puts the kernel's input for the batch's patch `i` in place. */
-static void stage_patch(const frt_probe *probe, int operand, const frt_patch *batch, int64_t i)
+static void stage_patch(const frt_probe *probe, const frt_patch *batch, int64_t i)
 {
     const frt_patch *patch = &batch[i];
     int nvars = probe->setup->nvars;
@@ -128,7 +130,7 @@ static void stage_patch(const frt_probe *probe, int operand, const frt_patch *ba
             } else {
                 value = probe->facts[(patch->first + point) * probe->nfacts + c - nstate];
             }
-            int64_t index = staged_index(probe, operand, patch->first - batch->first + point, c);
+            int64_t index = staged_index(probe, GIVEN, patch->first - batch->first + point, c);
             frt_real_set(probe->staged[GIVEN], probe->description.graph.precision, (size_t)index,
                          value);
         }
@@ -145,11 +147,11 @@ static frt_status stage_batch(frt_probe *probe, frt_flow *flow, const frt_patch 
     if (probe->plugin->gradients)
         FRT_TRY(frt_flow_read_gradients(flow, &elements, probe->solution[1], err));
 
-    int operand = frt_graph_find_operand(&probe->description.graph, OPERANDS[GIVEN]);
 #pragma omp parallel for if (count > 256 && frt_comm_size() == 1)
     for (int64_t i = 0; i < count; i++)
-        stage_patch(probe, operand, batch, i);
-    return FRT_OK;
+        stage_patch(probe, batch, i);
+    const frt_buffer *given = &probe->buffers[GIVEN];
+    return frt_buffer_write(probe->device, given, 0, probe->staged[GIVEN], given->bytes, err);
 }
 
 static frt_status launch(frt_probe *probe, double t, int64_t points, frt_error *err)
@@ -159,12 +161,11 @@ static frt_status launch(frt_probe *probe, double t, int64_t points, frt_error *
     frt_binding binding = frt_binding_start(graph, &probe->extent);
     binding.end = points;
     for (int i = GIVEN; i <= VALUES; i++)
-        binding.handles[frt_graph_find_operand(graph, OPERANDS[i])] = buffers[i].handle;
+        if (probe->operands[i] >= 0)
+            binding.handles[probe->operands[i]] = buffers[i].handle;
     int time = frt_graph_find_scalar(graph, "t");
     if (time >= 0)
         binding.scalars[time] = t;
-    FRT_TRY(frt_buffer_write(probe->device, &buffers[GIVEN], 0, probe->staged[GIVEN],
-                             buffers[GIVEN].bytes, err));
     FRT_TRY(frt_kernel_launch(probe->kernel, &binding, err));
     return frt_buffer_read(probe->device, &buffers[VALUES], 0, probe->staged[VALUES],
                            buffers[VALUES].bytes, err);
@@ -178,13 +179,13 @@ frt_status frt_probe_run(frt_probe *probe, frt_flow *flow, double t, frt_probe_s
         const frt_patch *batch = &probe->patches[done];
         int64_t count = batch_size(probe, batch);
         int64_t points = batch[count - 1].first + batch[count - 1].npoints - batch->first;
-        FRT_TRY(stage_batch(probe, flow, batch, count, err));
+        if (probe->operands[GIVEN] >= 0)
+            FRT_TRY(stage_batch(probe, flow, batch, count, err));
         FRT_TRY(launch(probe, t, points, err));
 
-        int operand = frt_graph_find_operand(graph, OPERANDS[VALUES]);
         for (int64_t point = 0; point < points; point++) {
             for (int v = 0; v < probe->plugin->nvalues; v++) {
-                size_t index = (size_t)staged_index(probe, operand, point, v);
+                size_t index = (size_t)staged_index(probe, VALUES, point, v);
                 sink(context, batch->first + point, v,
                      frt_real_get(probe->staged[VALUES], graph->precision, index));
             }

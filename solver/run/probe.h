@@ -31,6 +31,7 @@ typedef struct frt_probe {
     frt_description description;
     frt_kernel *kernel;
     frt_extent extent; /* of one batch of points */
+    int operands[2];   /* its input, or -1 if it reads none, and its output */
     frt_buffer buffers[2];
     void *staged[2];
     double *solution[2]; /* of a batch's elements, and its gradients */

@@ -80,7 +80,7 @@ frt_status frt_rows_open(frt_rows *rows, const frt_plugin_setup *setup, frt_erro
     if (rows->file < 0)
         return frt_fail(err, FRT_EIO, "%s: cannot write: %s", setup->file, strerror(errno));
     rows->setup = setup;
-    if (setup->ncolumns == 0 || lseek(rows->file, 0, SEEK_END) > 0)
+    if (!setup->header || lseek(rows->file, 0, SEEK_END) > 0)
         return FRT_OK;
     for (int i = 0; i < setup->ncolumns; i++)
         frt_rows_word(rows, setup->columns[i]);
