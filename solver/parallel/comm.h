@@ -11,10 +11,10 @@
 
 #include "kernels/base/text.h"
 
-/* Starts MPI if a launcher (mpirun, mpiexec, srun) started this process. In a build without MPI,
-   FRT_EINPUT if the launcher asked for several ranks. Until it is called there is one rank. */
+/* Starts MPI if a launcher (mpirun, mpiexec, srun) started several ranks; in a build without MPI
+   that is FRT_EINPUT. Until it is called there is one rank. Calling it again does nothing. */
 frt_status frt_comm_start(frt_error *err);
-void frt_comm_stop(void); /* collective */
+void frt_comm_stop(void); /* collective, and for good */
 
 int frt_comm_rank(void);
 int frt_comm_size(void);

@@ -9,10 +9,16 @@ typedef struct frt_partition {
     int parts;
     int64_t count;  /* elements of all shapes */
     int32_t *owner; /* the part of each: block after block, in the mesh's order */
+    int64_t first[FRT_ELEMENT_SHAPES]; /* where each block starts in that numbering */
+    int32_t *local;                    /* the place of each in its part's block */
+    int32_t *members;                  /* the elements, sorted by part */
+    int64_t *starts;                   /* of each part among the members, and then their count */
 } frt_partition;
 
-/* Balances the cost and keeps the cut short. `costs` has the cost of one element of each shape in
-   any unit; NULL gives the ratios of their point counts. A part may be empty if elements are few. */
+/* Balances the cost and keeps the cut short, by METIS, or by halving along the axes where that is
+   not built or the parts are tiny. `costs` has the cost of one element of each shape in
+   any unit; NULL gives the ratios of their point counts. A part may be empty if elements are few.
+ */
 frt_status frt_partition_create(const frt_mesh *whole, int parts, const double *costs,
                                 frt_partition *out, frt_error *err);
 void frt_partition_free(frt_partition *partition);

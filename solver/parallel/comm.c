@@ -1,0 +1,217 @@
+#include "solver/parallel/comm.h"
+
+#include <limits.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "kernels/base/memory.h"
+#include "solver/parallel/transport.h"
+
+static const frt_world ALONE = {.size = 1, .node_size = 1};
+static frt_world world = {.size = 1, .node_size = 1};
+
+/* How many ranks a launcher says that it started. */
+static int launched_ranks(void)
+{
+    static const char *const names[] = {"OMPI_COMM_WORLD_SIZE", "PMI_SIZE", "MV2_COMM_WORLD_SIZE",
+                                        "SLURM_STEP_NUM_TASKS"};
+    for (int i = 0; i < FRT_COUNT(names); i++) {
+        const char *text = getenv(names[i]);
+        int64_t count = 0;
+        if (text && frt_parse_int(text, &count) && count > 0 && count <= INT_MAX)
+            return (int)count;
+    }
+    return 1;
+}
+
+frt_status frt_comm_start(frt_error *err)
+{
+    int launched = launched_ranks();
+    if (world.size > 1 || launched == 1)
+        return FRT_OK;
+    FRT_TRY(frt_transport_start(&world, err));
+    if (world.size > 1)
+        return FRT_OK;
+    frt_transport_stop();
+    return frt_fail(err, FRT_EINPUT,
+                    "%d ranks were started, but MPI sees each alone; use the launcher of the MPI "
+                    "that frtune was built with",
+                    launched);
+}
+
+void frt_comm_stop(void)
+{
+    if (world.size > 1)
+        frt_transport_stop();
+    world = ALONE;
+}
+
+int frt_comm_rank(void)
+{
+    return world.rank;
+}
+
+int frt_comm_size(void)
+{
+    return world.size;
+}
+
+int frt_comm_node_rank(void)
+{
+    return world.node_rank;
+}
+
+int frt_comm_node_size(void)
+{
+    return world.node_size;
+}
+
+bool frt_comm_cuda_aware(void)
+{
+    return world.cuda_aware;
+}
+
+frt_status frt_comm_agree(frt_status status, frt_error *err)
+{
+    if (world.size == 1)
+        return status;
+    int first = frt_transport_lowest(status == FRT_OK ? world.size : world.rank);
+    if (first == world.size)
+        return status;
+    struct {
+        frt_status status;
+        frt_error error;
+    } failure = {.status = status};
+    if (err && world.rank == first)
+        frt_error_set(&failure.error, "%s", err->message);
+    frt_transport_broadcast(&failure, sizeof failure, first);
+    if (err)
+        *err = failure.error;
+    return failure.status;
+}
+
+void frt_comm_abort(int exit_status)
+{
+    if (world.size > 1)
+        frt_transport_abort(exit_status);
+    _Exit(exit_status);
+}
+
+/* One rank reduces and tells the others, since MPI does not promise every rank the same bits. */
+static void reduce(void *values, int count, bool real, frt_comm_op op)
+{
+    if (world.size == 1 || count == 0)
+        return;
+    frt_transport_reduce(values, count, real, op);
+    frt_transport_broadcast(values, (size_t)count * (real ? sizeof(double) : sizeof(int64_t)), 0);
+}
+
+void frt_comm_reduce(double *values, int count, frt_comm_op op)
+{
+    reduce(values, count, true, op);
+}
+
+void frt_comm_reduce_int(int64_t *values, int count, frt_comm_op op)
+{
+    reduce(values, count, false, op);
+}
+
+void frt_comm_barrier(void)
+{
+    if (world.size > 1)
+        frt_transport_lowest(0);
+}
+
+void frt_comm_broadcast(void *bytes, size_t count, int root)
+{
+    if (world.size > 1)
+        frt_transport_broadcast(bytes, count, root);
+}
+
+frt_status frt_comm_share(frt_text *text, int root, frt_error *err)
+{
+    FRT_TRY(frt_comm_agree(world.rank == root ? frt_text_status(text, err) : FRT_OK, err));
+    size_t length = text->length;
+    frt_comm_broadcast(&length, sizeof length, root);
+    frt_status st = FRT_OK;
+    if (world.rank != root) {
+        frt_text_free(text);
+        st = FRT_ALLOC(text->data, length + 1, err);
+        text->length = st == FRT_OK ? length : 0;
+        text->capacity = st == FRT_OK ? length + 1 : 0;
+    }
+    FRT_TRY(frt_comm_agree(st, err));
+    frt_comm_broadcast(text->data, length, root);
+    return FRT_OK;
+}
+
+/* Every rank gets every rank's `count`, to be released with free. */
+static frt_status share_counts(size_t count, int64_t **counts, frt_error *err)
+{
+    frt_status own = FRT_ALLOC(*counts, world.size, err);
+    frt_status st = frt_comm_agree(own, err);
+    if (own == FRT_OK && st == FRT_OK) {
+        (*counts)[world.rank] = (int64_t)count;
+        frt_comm_reduce_int(*counts, world.size, FRT_COMM_SUM);
+    }
+    return st;
+}
+
+static frt_status gather(const void *mine, const int64_t *counts, void **all, frt_error *err)
+{
+    size_t total = 0;
+    for (int rank = 0; rank < world.size; rank++)
+        total += (size_t)counts[rank];
+    char *bytes = NULL;
+    frt_status st = frt_comm_agree(world.rank == 0 ? FRT_ALLOC(bytes, total, err) : FRT_OK, err);
+    if (st != FRT_OK) {
+        free(bytes);
+        return st;
+    }
+    *all = bytes;
+    if (!bytes) {
+        frt_transport_send(0, mine, (size_t)counts[world.rank]);
+        return FRT_OK;
+    }
+    if (counts[0] > 0)
+        memcpy(bytes, mine, (size_t)counts[0]);
+    for (int rank = 1; rank < world.size; rank++) {
+        bytes += counts[rank - 1];
+        frt_transport_receive(rank, bytes, (size_t)counts[rank]);
+    }
+    return FRT_OK;
+}
+
+frt_status frt_comm_gather(const void *mine, size_t count, void **all, size_t *counts,
+                           frt_error *err)
+{
+    int64_t *sizes = NULL;
+    *all = NULL;
+    frt_status st = share_counts(count, &sizes, err);
+    if (st == FRT_OK)
+        st = gather(mine, sizes, all, err);
+    for (int rank = 0; st == FRT_OK && counts && world.rank == 0 && rank < world.size; rank++)
+        counts[rank] = (size_t)sizes[rank];
+    free(sizes);
+    return st;
+}
+
+frt_status frt_comm_scatter(const void *all, void *mine, size_t count, frt_error *err)
+{
+    int64_t *sizes = NULL;
+    frt_status st = share_counts(count, &sizes, err);
+    if (st == FRT_OK && world.rank > 0)
+        frt_transport_receive(0, mine, count);
+    if (st == FRT_OK && world.rank == 0) {
+        if (count > 0)
+            memmove(mine, all, count);
+        size_t offset = count;
+        for (int rank = 1; rank < world.size; rank++) {
+            if (sizes[rank] > 0)
+                frt_transport_send(rank, (const char *)all + offset, (size_t)sizes[rank]);
+            offset += (size_t)sizes[rank];
+        }
+    }
+    free(sizes);
+    return st;
+}
