@@ -5,11 +5,17 @@
 
 #include "kernels/base/memory.h"
 
-enum { LEAST_TO_LEARN = 8, BLOCK = 32 };
+enum { LEAST_TO_LEARN = 8, LEARNING_STEPS = 4, BLOCK = 32 };
 
-#define LEARNING_STEPS 4
-#define LEARNING_GROWTH 1.25
-#define TRUST_INERTIA 0.03
+static const double LEARNING_GROWTH = 1.25; /* in the number of results, between two lessons */
+static const double TRUST_INERTIA = 0.03;
+static const double MOST_TRUST = 1.5;
+static const double FAST_SHARE = 0.6; /* of the trials; the rest count as equally slow */
+
+/* Kernels' times are far rougher than a Gaussian process. So that a search does not settle on the
+   first hill, it hopes for more than the mean in the unknown, and widens its uncertainty. */
+static const double HOPE = 0.5; /* in spreads */
+static const double BOLDNESS = 2;
 
 frt_status frt_belief_create(frt_search *search, frt_belief *out, frt_error *err)
 {
@@ -71,7 +77,7 @@ static double fit_trust(const double *expected, const double *speeds, int count)
         covariance += (expected[i] - mean) * speeds[i];
         variance += (expected[i] - mean) * (expected[i] - mean);
     }
-    return fmin(fmax(covariance / variance, 0), 1.5);
+    return fmin(fmax(covariance / variance, 0), MOST_TRUST);
 }
 
 /* Slow trials, and failures, all count as the same: how slow they are does not lead to the best. */
@@ -81,12 +87,12 @@ static void observe(frt_belief *belief, const frt_search *search)
     int chosen[FRT_MOST_OBSERVED];
     double expected[FRT_MOST_OBSERVED];
     double best = belief->results[0].score;
-    int cut = (int)ceil(0.8 * (belief->nworking - 1));
+    int cut = (int)ceil(FAST_SHARE * (belief->nworking - 1));
     double slow = belief->nworking > 1 ? belief->results[cut].score : best / 2;
     choose_trials(belief, search, chosen);
     for (int i = 0; i < data->count; i++) {
         data->points[i] = frt_points_at(&search->trials, chosen[i]);
-        data->values[i] = (pow(fmax(1 / search->seconds[chosen[i]], slow) / best, 1) - 1) / 1 + 1;
+        data->values[i] = fmax(1 / search->seconds[chosen[i]], slow) / best;
         expected[i] = frt_prior_expect(&belief->prior, &data->points[i]);
     }
     belief->trust = fit_trust(expected, data->values, data->count);
@@ -94,8 +100,8 @@ static void observe(frt_belief *belief, const frt_search *search)
         data->values[i] -= belief->trust * expected[i];
     frt_standardise(data->values, data->count, &belief->mean, &belief->spread);
     for (int i = 0; i < data->count; i++)
-        data->values[i] += 0;
-    belief->mean -= 0 * belief->spread;
+        data->values[i] -= HOPE;
+    belief->mean += HOPE * belief->spread;
 }
 
 frt_status frt_belief_update(frt_belief *belief, const frt_search *search, frt_error *err)
@@ -124,7 +130,7 @@ static double expected_improvement(const frt_belief *belief, const frt_point *po
 {
     double speed = belief->trust * frt_prior_expect(&belief->prior, point) + belief->mean +
                    belief->spread * mean;
-    double width = belief->spread * deviation * 1 + 1e-9;
+    double width = BOLDNESS * belief->spread * deviation + 1e-9;
     double z = (speed - 1) / width;
     return width * (z * 0.5 * erfc(-z * M_SQRT1_2) + exp(-0.5 * z * z) / sqrt(2 * M_PI));
 }

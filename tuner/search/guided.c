@@ -6,13 +6,18 @@
 #include "kernels/base/memory.h"
 #include "tuner/search/belief.h"
 
-#define OPENING 10
-#define INFORMED_OPENING 4
-#define OPENING_DRAWS 16
-#define LEADERS 4
-#define RANDOM_CANDIDATES 200
-#define CLIMBS 2
-#define MOST_WEIGHED 64
+enum {
+    OPENING = 8,          /* trials before the surrogate takes over */
+    INFORMED_OPENING = 4, /* the same, where there is a close precedent */
+    OPENING_DRAWS = 16,
+    LEADERS = 4,
+    RANDOM_CANDIDATES = 200,
+    CLIMBS = 2,
+    MOST_WEIGHED = 64
+};
+
+static const double CLOSE_PRECEDENT = 0.3;
+static const double OPEN_MIND = 0.25; /* the speed that an opening grants any point */
 
 typedef struct guide {
     bool started;
@@ -72,7 +77,7 @@ static frt_status open_up(frt_search *search, frt_point *out, bool *found, frt_e
         if (!drawn)
             break;
         double score = novelty(&search->trials, &point) *
-                       (0.25 + frt_prior_expect(&state->belief.prior, &point));
+                       (OPEN_MIND + frt_prior_expect(&state->belief.prior, &point));
         if (score > highest) {
             highest = score;
             *out = point;
@@ -167,7 +172,7 @@ static frt_status propose(frt_search *search, frt_point *out, bool *found, frt_e
         return FRT_OK;
 
     FRT_TRY(frt_belief_update(&state->belief, search, err));
-    int opening = state->belief.prior.weight > 0.3 ? INFORMED_OPENING : OPENING;
+    int opening = state->belief.prior.weight > CLOSE_PRECEDENT ? INFORMED_OPENING : OPENING;
     if (search->trials.count < opening || state->belief.nworking < 2)
         return open_up(search, out, found, err);
     FRT_TRY(follow_belief(search, out, found, err));

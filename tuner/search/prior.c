@@ -9,7 +9,7 @@
 enum { LEARNING_STEPS = 6, LEAST_RATED = 8, FAVOURITES_SOUGHT = 1024 };
 
 /* What the surrogate's guess counts for beside a point's own rating. */
-#define GUESS_WEIGHT 0.3
+static const double GUESS_WEIGHT = 0.3;
 
 static double fraction_at(const frt_hearsay *hearsay, int index)
 {

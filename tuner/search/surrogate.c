@@ -15,14 +15,11 @@ enum {
     WEIGHTS
 };
 
-#define TYPICAL_WEIGHTS                                                                            \
-    {                                                                                              \
-        0.1, 0.4, 0.1                                                                              \
-    }
-#define TYPICAL_NOISE 0.01
-#define LEAST_NOISE 1e-3
-#define WEIGHT_SPREAD 1.0
-#define LEARNING_RATE 0.3
+/* Where a parameter's values have no order, being different is all there is, and weighs more. */
+static const double TYPICAL_WEIGHTS[TRAITS] = {0.05, 0.3, 0.2};
+static const double TYPICAL_UNORDERED = 0.12;
+static const double TYPICAL_NOISE = 0.01, LEAST_NOISE = 1e-3;
+static const double LEARNING_RATE = 0.3;
 
 /* How one parameter's numbers map to [0, 1]. */
 typedef struct scale {
@@ -280,8 +277,8 @@ static void likelihood_gradient(frt_surrogate *surrogate, double gradient[WEIGHT
         gradient[w] *= surrogate->weights[w];
 }
 
-/* Each weight has a log-normal prior about its typical value. A step changes it by a bounded
-   factor, which shrinks whenever its gradient changes sign. */
+/* Each weight has a standard log-normal prior about its typical value. A step changes it by a
+   bounded factor, which shrinks whenever its gradient changes sign. */
 void frt_surrogate_learn(frt_surrogate *surrogate, const frt_observations *data, int steps)
 {
     double rates[WEIGHTS], last[WEIGHTS] = {0};
@@ -293,7 +290,7 @@ void frt_surrogate_learn(frt_surrogate *surrogate, const frt_observations *data,
         likelihood_gradient(surrogate, gradient);
         for (int w = 0; w < WEIGHTS; w++) {
             double excess = log(surrogate->weights[w] / surrogate->typical[w]);
-            double slope = gradient[w] - excess / (WEIGHT_SPREAD * WEIGHT_SPREAD);
+            double slope = gradient[w] - excess;
             rates[w] *= slope * last[w] < 0 ? 0.5 : 1;
             last[w] = slope;
             surrogate->weights[w] *= exp(rates[w] * tanh(slope));
@@ -314,7 +311,6 @@ void frt_surrogate_inherit(frt_surrogate *surrogate, const frt_surrogate *teache
 
 frt_status frt_surrogate_create(const frt_space *space, frt_surrogate **out, frt_error *err)
 {
-    const double typical[TRAITS] = TYPICAL_WEIGHTS;
     FRT_TRY(FRT_ALLOC(*out, 1, err));
     frt_surrogate *surrogate = *out;
     surrogate->space = space;
@@ -322,9 +318,8 @@ frt_status frt_surrogate_create(const frt_space *space, frt_surrogate **out, frt
         if (space->parameters[p].count > 1)
             surrogate->scales[surrogate->nscales++] = make_scale(&space->parameters[p], p);
     for (int w = 0; w < NOISE; w++) {
-        /* Where a parameter has no order, being different is all there is to it. */
         bool unordered = w % TRAITS == DIFFERENT && !surrogate->scales[w / TRAITS].ordered;
-        surrogate->typical[w] = unordered ? 0.25 : typical[w % TRAITS];
+        surrogate->typical[w] = unordered ? TYPICAL_UNORDERED : TYPICAL_WEIGHTS[w % TRAITS];
     }
     surrogate->typical[NOISE] = TYPICAL_NOISE;
     memcpy(surrogate->weights, surrogate->typical, sizeof surrogate->weights);
