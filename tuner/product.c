@@ -1,6 +1,21 @@
 #include "tuner/product.h"
 
 #include <lauxlib.h>
+#include <string.h>
+
+#include "kernels/base/text.h"
+#include "kernels/element/matrix_file.h"
+
+void frt_product_name(const char *name_or_path, char name[FRT_NAME_SIZE])
+{
+    enum { LONGEST = 80 };
+    const char *slash = strrchr(name_or_path, '/');
+    const char *start = slash ? slash + 1 : name_or_path;
+    size_t length = strlen(start);
+    if (frt_is_matrix_file(start) && length > strlen(".mtx"))
+        length -= strlen(".mtx");
+    frt_format(name, FRT_NAME_SIZE, "%.*s", length < LONGEST ? (int)length : LONGEST, start);
+}
 
 /* Takes the problem and its matrix, and returns the frt.kernel. */
 static int make_kernel(lua_State *lua)

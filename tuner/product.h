@@ -16,6 +16,9 @@ typedef struct frt_product_problem {
     int lanes;                /* 0 is row-major: see frt_field_index */
 } frt_product_problem;
 
+/* What an operator's kernel is called: its file's name without folder or suffix, cut to fit. */
+void frt_product_name(const char *name_or_path, char name[FRT_NAME_SIZE]);
+
 /* Every variant is right for any pointers, any ld and any number of columns. In Lua, the same
    kernel is require("kernels.product") { name =, matrix =, alpha =, beta =, lanes = }. */
 frt_status frt_product_describe(lua_State *lua, const frt_product_problem *problem,
