@@ -6,6 +6,7 @@
 /* clang-format off */
 #define COMMANDS(X) \
     X(devices) \
+    X(apply) \
     X(replay) \
     X(manual) \
     X(completion) \
