@@ -49,3 +49,9 @@ json_t *frt_json_number(double value)
 {
     return isfinite(value) ? json_real(value) : json_null();
 }
+
+json_t *frt_json_count(double count)
+{
+    bool whole = count == floor(count) && fabs(count) < 0x1p53;
+    return whole ? json_integer((json_int_t)count) : frt_json_number(count);
+}

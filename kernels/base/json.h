@@ -10,4 +10,7 @@ json_t *frt_json_string(const char *text);
 /* NaN and the infinities become null. */
 json_t *frt_json_number(double value);
 
+/* The same, but a whole number is written as an integer. */
+json_t *frt_json_count(double count);
+
 #endif

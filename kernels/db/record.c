@@ -114,6 +114,17 @@ frt_status frt_db_retire_trial(frt_db *db, int64_t trial, frt_error *err)
     return frt_db_end(db, st, err);
 }
 
+frt_status frt_db_set_file(frt_db *db, int64_t record, const char *file, const char *file_hash,
+                           frt_error *err)
+{
+    frt_db_record row = {.id = record, .file = file, .file_hash = file_hash};
+    FRT_TRY(frt_db_begin(db, err));
+    frt_status st = frt_db_execute(
+        db, &frt_record_table,
+        "UPDATE records SET file = :file, file_hash = :file_hash WHERE id = :id", &row, err);
+    return frt_db_end(db, st, err);
+}
+
 frt_status frt_db_put_counter(frt_db *db, const frt_db_counter *counter, frt_error *err)
 {
     FRT_TRY(frt_db_begin(db, err));

@@ -118,6 +118,9 @@ frt_status frt_db_retire_trial(frt_db *db, int64_t trial, frt_error *err);
 frt_status frt_db_set_winner(frt_db *db, const frt_db_record *record, const frt_db_source *source,
                              frt_error *err);
 
+frt_status frt_db_set_file(frt_db *db, int64_t record, const char *file, const char *file_hash,
+                           frt_error *err);
+
 /* Hardware counters, for one launch of a record's winner. A new winner clears them. */
 typedef struct frt_db_counter {
     int64_t record;

@@ -14,10 +14,11 @@ typedef enum frt_option_kind {
     FRT_OPTION_FLAG,
     FRT_OPTION_TEXT,
     FRT_OPTION_PATH,
-    FRT_OPTION_CHOICE, /* `value` lists them: "f64|f32" */
-    FRT_OPTION_COUNT,  /* a whole number above 0 */
-    FRT_OPTION_WHOLE,  /* a whole number, 0 or above */
-    FRT_OPTION_NUMBER  /* any finite number */
+    FRT_OPTION_CHOICE,   /* `value` lists them: "f64|f32" */
+    FRT_OPTION_COUNT,    /* a whole number above 0 */
+    FRT_OPTION_WHOLE,    /* a whole number, 0 or above */
+    FRT_OPTION_POSITIVE, /* a finite number above 0 */
+    FRT_OPTION_NUMBER    /* any finite number */
 } frt_option_kind;
 
 typedef struct frt_option {

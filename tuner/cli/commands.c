@@ -6,10 +6,12 @@
 /* clang-format off */
 #define COMMANDS(X) \
     X(devices) \
+    X(tune) \
     X(apply) \
     X(replay) \
     X(manual) \
     X(completion) \
+    X(worker) \
     X(help)
 /* clang-format on */
 

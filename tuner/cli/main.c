@@ -5,6 +5,7 @@
 
 #include "tuner/cli/help.h"
 #include "tuner/cli/output.h"
+#include "tuner/worker/spawn.h"
 
 static void print_warning(void *cli, const char *message)
 {
@@ -42,6 +43,7 @@ int main(int argc, char **argv)
     }
     /* Past a limit on file size, a write should fail and be reported like any other. */
     signal(SIGXFSZ, SIG_IGN);
+    frt_spawn_from_self();
 
     frt_cli cli = {0};
     frt_error err = {0};

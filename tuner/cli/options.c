@@ -108,6 +108,9 @@ static frt_status check_value(const frt_option *option, const char *value, frt_e
     else if (option->kind == FRT_OPTION_NUMBER &&
              (!frt_parse_double(value, &number) || !isfinite(number)))
         wanted = "a finite number";
+    else if (option->kind == FRT_OPTION_POSITIVE &&
+             (!frt_parse_double(value, &number) || !isfinite(number) || number <= 0))
+        wanted = "a number above 0";
     else if (value[0] == '\0')
         wanted = option->value;
     if (wanted)

@@ -10,6 +10,7 @@
 #include "kernels/base/clock.h"
 #include "kernels/base/memory.h"
 #include "kernels/base/text.h"
+#include "reports/table.h"
 
 enum { BAR_CELLS = 20 };
 static const double TERMINAL_INTERVAL = 0.1;
@@ -54,6 +55,14 @@ void frt_cli_print(const frt_cli *cli, const char *format, ...)
     frt_text_vadd(&text, format, args);
     va_end(args);
     put(stdout, &text);
+}
+
+void frt_cli_print_table(const frt_cli *cli, const frt_table *table)
+{
+    frt_text text = {0};
+    frt_table_write_text(table, &text);
+    frt_cli_print(cli, "%s", frt_text_string(&text));
+    frt_text_free(&text);
 }
 
 frt_status frt_cli_print_json(const frt_cli *cli, json_t *object, frt_error *err)

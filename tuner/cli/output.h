@@ -11,6 +11,9 @@
 /* A result for people. Prints nothing under --json. */
 void frt_cli_print(const frt_cli *cli, const char *format, ...) FRT_PRINTF(2);
 
+struct frt_table;
+void frt_cli_print_table(const frt_cli *cli, const struct frt_table *table);
+
 /* The result under --json; prints nothing without it. Takes the reference in either case. */
 frt_status frt_cli_print_json(const frt_cli *cli, json_t *object, frt_error *err);
 

@@ -1,8 +1,13 @@
 #include "tuner/session/problem.h"
 
+#include <limits.h>
 #include <math.h>
+#include <stdlib.h>
+#include <sys/stat.h>
 
-enum { COLUMN_MULTIPLE = 256 };
+#include "kernels/base/file.h"
+
+enum { COLUMN_MULTIPLE = 256, LARGEST_FILE = 64 << 20 };
 static const double MEBIBYTE = 1 << 20;
 
 int64_t frt_default_elements(const frt_graph *graph, const frt_device_info *device)
@@ -40,4 +45,74 @@ void frt_graph_key_make(const frt_graph *graph, const frt_device_info *device, i
                             .layout = out->layout,
                             .device = frt_db_device_of(device),
                             .size_class = frt_db_size_class(elements)};
+}
+
+const char *frt_problem_name(const frt_problem *problem)
+{
+    return problem->own ? problem->own->name : problem->description->graph.name;
+}
+
+frt_status frt_problem_space(const frt_problem *problem, frt_space **out, frt_error *err)
+{
+    if (problem->own)
+        return frt_space_from_lua(problem->own->lua, problem->own->search, out, err);
+    return frt_space_from_lua(problem->description->lua, problem->description->search, out, err);
+}
+
+bool frt_hash_file(const char *path, char text[FRT_HASH_TEXT])
+{
+    struct stat facts;
+    frt_text bytes = {0};
+    bool readable = stat(path, &facts) == 0 && S_ISREG(facts.st_mode) && facts.st_size > 0 &&
+                    frt_file_read(path, LARGEST_FILE, &bytes, NULL) == FRT_OK;
+    frt_hash hash = frt_hash_start();
+    frt_hash_bytes(&hash, frt_text_string(&bytes), bytes.length);
+    frt_hash_finish(&hash, text);
+    frt_text_free(&bytes);
+    return readable;
+}
+
+static frt_status identify_file(const char *file, frt_arena *arena, frt_db_record *record,
+                                frt_error *err)
+{
+    char path[PATH_MAX];
+    char hash[FRT_HASH_TEXT];
+    bool known = file && realpath(file, path) && frt_hash_file(path, hash);
+    record->file = frt_arena_string(arena, known ? path : "");
+    record->file_hash = frt_arena_string(arena, known ? hash : "");
+    return record->file && record->file_hash ? FRT_OK : frt_no_memory(err);
+}
+
+static frt_status identify_own(const frt_own_kernel *own, frt_arena *arena, frt_db_record *record,
+                               frt_error *err)
+{
+    record->key.name = own->name;
+    record->key.hash = own->hash;
+    record->key.precision = own->precision;
+    record->key.layout = "own";
+    frt_text flags = {0};
+    for (const char *const *flag = own->flags; flag && *flag; flag++)
+        frt_text_add(&flags, "%s%s", flags.length ? " " : "", *flag);
+    record->best.toolchain.flags =
+        flags.failed ? NULL : frt_arena_string(arena, frt_text_string(&flags));
+    frt_text_free(&flags);
+    return record->best.toolchain.flags ? FRT_OK : frt_no_memory(err);
+}
+
+frt_status frt_problem_identify(const frt_problem *problem, const frt_device_info *device,
+                                int64_t elements, frt_arena *arena, frt_db_record *record,
+                                frt_error *err)
+{
+    FRT_TRY(identify_file(problem->file, arena, record, err));
+    record->best.toolchain = frt_db_toolchain_of(device);
+    if (problem->own) {
+        record->key.device = frt_db_device_of(device);
+        record->key.size_class = frt_db_size_class(elements);
+        return identify_own(problem->own, arena, record, err);
+    }
+    frt_graph_key *key = NULL;
+    FRT_TRY(FRT_ARENA_ALLOC(arena, key, 1, err));
+    frt_graph_key_make(&problem->description->graph, device, elements, key);
+    record->key = key->key;
+    return FRT_OK;
 }

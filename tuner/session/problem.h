@@ -3,9 +3,10 @@
 #define FRT_SESSION_PROBLEM_H
 
 #include "kernels/base/text.h"
-#include "kernels/db/db.h"
+#include "kernels/db/record.h"
 #include "kernels/describe/description.h"
 #include "kernels/graph/sample.h"
+#include "tuner/search/space.h"
 
 /* A kernel runs at two sizes: a small one to be checked, and the full one to be timed. */
 enum { FRT_CHECKED, FRT_TIMED, FRT_SIZES };
@@ -30,6 +31,7 @@ typedef struct frt_own_buffer {
     size_t bytes, pattern_bytes;
     const void *pattern;
     bool read, written;
+    const char *name; /* for messages; or NULL */
 } frt_own_buffer;
 
 typedef struct frt_own_kernel {
@@ -62,6 +64,18 @@ typedef struct frt_problem {
 
     const char *file; /* the script or matrix it comes from, for telling later that it changed */
 } frt_problem;
+
+const char *frt_problem_name(const frt_problem *problem);
+frt_status frt_problem_space(const frt_problem *problem, frt_space **out, frt_error *err);
+
+/* Fills in a record's key, toolchain and file. Their text lies in the arena, the problem and the
+   device. */
+frt_status frt_problem_identify(const frt_problem *problem, const frt_device_info *device,
+                                int64_t elements, frt_arena *arena, frt_db_record *record,
+                                frt_error *err);
+
+/* Of a file's bytes. False if it is no ordinary file that can be read. */
+bool frt_hash_file(const char *path, char text[FRT_HASH_TEXT]);
 
 /* A multiple of 256 at which the graph's data is well past the device's last cache. */
 int64_t frt_default_elements(const frt_graph *graph, const frt_device_info *device);

@@ -41,7 +41,8 @@ typedef struct frt_tune_options {
     const char *strategy;
     uint64_t seed;
     double final_seconds;    /* for which each finalist is timed again */
-    double timeout;          /* seconds for compiling or running one variant; 0 adapts */
+    double timeout;          /* seconds for running one variant; 0 adapts to the kernel */
+    double compile_timeout;  /* likewise for compiling one; 0 is two minutes */
     int jobs;                /* compilers at once; 0 is one for each core */
     const frt_variant *only; /* no search: time this variant, laid over the default's settings */
 } frt_tune_options;

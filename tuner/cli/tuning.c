@@ -1,0 +1,133 @@
+#include "tuner/cli/tuning.h"
+
+#include <inttypes.h>
+#include <math.h>
+
+#include "reports/table.h"
+#include "tuner/cli/output.h"
+
+enum { MOST_VALUES_SHOWN = 12 };
+
+static void show_progress(void *cli, double fraction, const char *doing)
+{
+    frt_cli_progress(cli, fraction, "%s", doing);
+}
+
+frt_session_hooks frt_cli_session_hooks(frt_cli *cli)
+{
+    return (frt_session_hooks){cli->warnings, show_progress, cli, frt_cli_catch_signals()};
+}
+
+frt_tune_options frt_cli_tune_options(const frt_cli *cli)
+{
+    return (frt_tune_options){
+        .budget = cli->budget,
+        .strategy = cli->strategy,
+        .seed = cli->seed,
+        .final_seconds = frt_cli_number(cli, "final-time", 0),
+        .timeout = frt_cli_number(cli, "timeout", 0),
+        .compile_timeout = frt_cli_number(cli, "compile-timeout", 0),
+        .jobs = (int)fmin((double)frt_cli_integer(cli, "jobs", 0), INT_MAX),
+    };
+}
+
+static void add_row(frt_table *table, const frt_tune_result *result)
+{
+    char variant[FRT_VARIANT_TEXT];
+    frt_variant_format(&result->variant, variant);
+    frt_table_text(table, result->name);
+    frt_table_number(table, (double)result->n);
+    frt_table_number(table, result->seconds);
+    frt_table_number(table, result->bytes / result->seconds);
+    frt_table_number(table, result->flops / result->seconds);
+    frt_table_number(table, result->roofline_fraction);
+    frt_table_number(table, result->default_seconds / result->seconds);
+    frt_table_number(table, (double)result->evaluated);
+    frt_table_number(table, (double)result->reused);
+    frt_table_text(table, result->found ? variant : "(none)");
+}
+
+void frt_cli_show_results(const frt_cli *cli, const frt_tune_result *results, int count,
+                          json_t *kernels)
+{
+    static const frt_column columns[] = {
+        {"name", "Kernel", FRT_BASIS_WORD, FRT_UNIT_NONE, FRT_FOR_TERMINAL},
+        {"n", "n", FRT_BASIS_GIVEN, FRT_UNIT_COUNT, FRT_FOR_TERMINAL},
+        {"seconds", "Time", FRT_BASIS_MEASURED, FRT_UNIT_SECONDS, FRT_FOR_TERMINAL},
+        {"byte_rate", "Traffic", FRT_BASIS_MEASURED, FRT_UNIT_BYTE_RATE, FRT_FOR_TERMINAL},
+        {"flop_rate", "Arithmetic", FRT_BASIS_MEASURED, FRT_UNIT_FLOP_RATE, FRT_FOR_TERMINAL},
+        {"fraction", "Of roof", FRT_BASIS_MEASURED, FRT_UNIT_PERCENT, FRT_FOR_TERMINAL},
+        {"speedup", "Over default", FRT_BASIS_MEASURED, FRT_UNIT_RATIO, FRT_FOR_TERMINAL},
+        {"evaluated", "Trials", FRT_BASIS_GIVEN, FRT_UNIT_COUNT, FRT_FOR_TERMINAL},
+        {"reused", "Reused", FRT_BASIS_GIVEN, FRT_UNIT_COUNT, FRT_FOR_TERMINAL},
+        {"variant", "Variant", FRT_BASIS_TEXT, FRT_UNIT_NONE, FRT_FOR_TERMINAL},
+        {0},
+    };
+    frt_cli_progress_end();
+    frt_table table = {.columns = columns};
+    for (const frt_tune_result *result = results; result < results + count; result++) {
+        add_row(&table, result);
+        json_array_append_new(kernels, frt_tune_result_json(result));
+        if (result->found && result->failed > 0)
+            frt_warn(&cli->warnings, "%s: %" PRId64 " of %" PRId64 " variants failed:\n%s",
+                     result->name, result->failed, result->evaluated, result->failures);
+    }
+    if (count > 0)
+        frt_cli_print_table(cli, &table);
+    frt_table_free(&table);
+}
+
+static json_t *show_parameter(const frt_cli *cli, const frt_space *space, int parameter)
+{
+    const char *name = frt_space_parameter_name(space, parameter);
+    int count = frt_space_value_count(space, parameter);
+    json_t *values = json_array();
+    frt_cli_print(cli, "  %s:", name);
+    for (int i = 0; i < count; i++) {
+        const char *value = frt_space_value(space, parameter, i);
+        json_array_append_new(values, frt_json_string(value));
+        if (i < MOST_VALUES_SHOWN)
+            frt_cli_print(cli, " %s", value);
+    }
+    if (count > MOST_VALUES_SHOWN)
+        frt_cli_print(cli, " and %d more", count - MOST_VALUES_SHOWN);
+    frt_cli_print(cli, "\n");
+    return json_pack("{s:o, s:o}", "name", frt_json_string(name), "values", values);
+}
+
+static json_t *show_space(const frt_cli *cli, const char *name, const frt_space *space)
+{
+    const frt_space_size *size = frt_space_get_size(space);
+    const char *about = size->exact ? "" : "about ";
+    int digits = size->exact ? 15 : 3;
+    frt_cli_print(cli, "%s: %s%.*g variants of %.*g combinations\n", name, about, digits,
+                  size->points, digits, size->combinations);
+    json_t *parameters = json_array();
+    for (int i = 0; i < size->nparameters; i++)
+        json_array_append_new(parameters, show_parameter(cli, space, i));
+    json_t *constraints = json_array();
+    for (int i = 0; i < size->nconstraints; i++) {
+        const frt_constraint_effect *effect = &size->constraints[i];
+        frt_cli_print(cli, "  constraint %s removes %s%.*g\n", effect->name, about, digits,
+                      effect->removed);
+        json_array_append_new(constraints,
+                              json_pack("{s:o, s:o}", "name", frt_json_string(effect->name),
+                                        "removed", frt_json_count(effect->removed)));
+    }
+    return json_pack("{s:o, s:o, s:o, s:b, s:o, s:o}", "name", frt_json_string(name), "points",
+                     frt_json_count(size->points), "combinations",
+                     frt_json_count(size->combinations), "exact", size->exact, "parameters",
+                     parameters, "constraints", constraints);
+}
+
+frt_status frt_cli_show_spaces(const frt_cli *cli, const frt_problem *problems, int count,
+                               json_t *kernels, frt_error *err)
+{
+    for (int i = 0; i < count; i++) {
+        frt_space *space = NULL;
+        FRT_TRY(frt_problem_space(&problems[i], &space, err));
+        json_array_append_new(kernels, show_space(cli, frt_problem_name(&problems[i]), space));
+        frt_space_free(space);
+    }
+    return FRT_OK;
+}

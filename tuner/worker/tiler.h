@@ -1,0 +1,23 @@
+/* Fills a large buffer by repeating a small pattern, or compares it with one, on the device. */
+#ifndef FRT_WORKER_TILER_H
+#define FRT_WORKER_TILER_H
+
+#include "tuner/worker/protocol.h"
+
+/* Starts as {.device = }. */
+typedef struct frt_tiler {
+    frt_device *device;
+    frt_program *programs[2]; /* for words of 4 and of 8 bytes */
+    frt_buffer verdict;
+} frt_tiler;
+
+frt_status frt_tile_fill(frt_tiler *tiler, const frt_buffer *data, const frt_buffer *pattern,
+                         const frt_tiling *tiling, frt_error *err);
+
+/* Words must have the same bits, or as reals differ by less than `tolerance`. `mismatch` gets the
+   index of one that does not, or -1. */
+frt_status frt_tile_compare(frt_tiler *tiler, const frt_buffer *data, const frt_buffer *pattern,
+                            const frt_tiling *tiling, double tolerance, int64_t *mismatch,
+                            frt_error *err);
+
+#endif
