@@ -12,7 +12,7 @@
 
 #include "kernels/base/text.h"
 
-enum { ALIGNMENT = 256, HUGE_PAGE = 2 << 20, LINE_BYTES = 8192 };
+enum { ALIGNMENT = 256, PAGE_BYTES = 4096, HUGE_PAGE = 2 << 20, LINE_BYTES = 8192 };
 
 static bool read_line(const char *path, char *line, int size)
 {
@@ -110,11 +110,12 @@ void frt_host_describe(frt_device_info *info, frt_hash *target)
 }
 
 /* Large buffers start a little way into their first huge page, each a different way. Otherwise
-   the same element of all of them would compete for one set of every cache. */
+   the same element of all of them would compete for one set of L2. The steps are whole pages: a
+   load that trails a non-temporal store by a few lines, modulo a page, waits for it on Zen. */
 static size_t next_stagger(void)
 {
     static atomic_uint serial;
-    return (size_t)(atomic_fetch_add(&serial, 1) % 16) * (4096 + ALIGNMENT);
+    return (size_t)(atomic_fetch_add(&serial, 1) % 16) * 3 * PAGE_BYTES;
 }
 
 frt_status frt_host_allocate(frt_buffer *buffer, frt_error *err)
