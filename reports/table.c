@@ -11,7 +11,7 @@ enum { MOST_COLUMNS = 32 };
 
 typedef struct frt_table_cell cell;
 
-const char *frt_basis_name(frt_basis basis)
+const char *frt_basis_name(frt_column_basis basis)
 {
     static const char *const names[] = {[FRT_BASIS_MEASURED] = "measured",
                                         [FRT_BASIS_COUNTED] = "counted",
@@ -19,7 +19,7 @@ const char *frt_basis_name(frt_basis basis)
     return names[basis];
 }
 
-void frt_basis_write_html(frt_basis basis, frt_text *out)
+void frt_basis_write_html(frt_column_basis basis, frt_text *out)
 {
     const char *name = frt_basis_name(basis);
     if (name)

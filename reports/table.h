@@ -8,14 +8,14 @@
 #include "reports/plot/units.h"
 
 /* Where a column's values come from. The first two are text: a word never wraps. */
-typedef enum frt_basis {
+typedef enum frt_column_basis {
     FRT_BASIS_TEXT,
     FRT_BASIS_WORD,
     FRT_BASIS_GIVEN, /* a setting, such as a size */
     FRT_BASIS_MEASURED,
     FRT_BASIS_COUNTED,
     FRT_BASIS_MODELLED
-} frt_basis;
+} frt_column_basis;
 
 /* Who sees a column. Each audience also sees the columns of those before it. */
 typedef enum frt_audience { FRT_FOR_TERMINAL, FRT_FOR_PAGE, FRT_FOR_DATA } frt_audience;
@@ -23,7 +23,7 @@ typedef enum frt_audience { FRT_FOR_TERMINAL, FRT_FOR_PAGE, FRT_FOR_DATA } frt_a
 typedef struct frt_column {
     const char *key; /* in CSV and JSON; NULL ends a list */
     const char *title;
-    frt_basis basis;
+    frt_column_basis basis;
     frt_unit unit;
     frt_audience audience;
 } frt_column;
@@ -57,7 +57,7 @@ json_t *frt_table_json(const frt_table *table);
 json_t *frt_table_basis_json(const frt_table *table);
 
 /* The label that the page puts beside a number; nothing for text and settings. */
-void frt_basis_write_html(frt_basis basis, frt_text *out);
-const char *frt_basis_name(frt_basis basis); /* or NULL */
+void frt_basis_write_html(frt_column_basis basis, frt_text *out);
+const char *frt_basis_name(frt_column_basis basis); /* or NULL */
 
 #endif

@@ -68,12 +68,8 @@ static frt_status add_product(const loader *from, const char *name, const frt_ma
 
 static frt_status add_matrix_file(const loader *from, const char *path, frt_error *err)
 {
-    const char *slash = strrchr(path, '/');
-    const char *base = slash ? slash + 1 : path;
-    int length = (int)(strrchr(base, '.') - base);
     char name[FRT_NAME_SIZE];
-    frt_format(name, sizeof name, "%.*s", length > 0 ? length : (int)strlen(base), base);
-
+    frt_product_name(path, name);
     frt_matrix matrix = {0};
     frt_status st = frt_matrix_read(path, FRT_AS_OPERATOR, &matrix, err);
     if (st == FRT_OK)
