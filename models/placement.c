@@ -6,7 +6,14 @@
 #include "kernels/graph/sample.h"
 #include "models/measure.h"
 
-enum { SMALLEST = 1 << 19, LARGEST = 1 << 27, SAMPLES = 5, BATCH = 4, PAGE_BYTES = 4096, GRAIN = 256 };
+enum {
+    SMALLEST = 1 << 19,
+    LARGEST = 1 << 27,
+    SAMPLES = 5,
+    BATCH = 4,
+    PAGE_BYTES = 4096,
+    GRAIN = 256
+};
 
 typedef struct trial {
     frt_device *device;
@@ -19,7 +26,8 @@ typedef struct trial {
 
 static frt_status create_operands(trial *run, int64_t elements, frt_error *err)
 {
-    static const frt_placement placements[FRT_RESIDENCES] = {FRT_ON_DEVICE, FRT_MANAGED, FRT_MANAGED, FRT_MAPPED};
+    static const frt_placement placements[FRT_RESIDENCES] = {FRT_ON_DEVICE, FRT_MANAGED,
+                                                             FRT_MANAGED, FRT_MAPPED};
     frt_extent extent = frt_sample_extent(run->graph, elements);
     run->binding = frt_binding_start(run->graph, &extent);
     for (int i = 0; i < run->graph->noperands; i++) {
@@ -86,7 +94,8 @@ frt_status frt_measure_placements(frt_device *device, const frt_graph *graph,
     frt_format(out->kernel, sizeof out->kernel, "%s", graph->name);
     for (int i = 0; i < graph->noperands; i++)
         if (graph->operands[i].kind != FRT_FIELD)
-            return frt_fail(err, FRT_EINPUT, "%s: placements are for kernels on fields", graph->name);
+            return frt_fail(err, FRT_EINPUT, "%s: placements are for kernels on fields",
+                            graph->name);
     frt_counts counts;
     FRT_TRY(frt_graph_count(graph, &counts, err));
 
@@ -94,7 +103,8 @@ frt_status frt_measure_placements(frt_device *device, const frt_graph *graph,
     frt_status st = frt_kernel_load(device, graph, source, &run.kernel, err);
     for (int residence = 0; residence < FRT_RESIDENCES && st == FRT_OK; residence++) {
         run.residence = residence;
-        st = sweep_sizes(&run, counts.bytes_read + counts.bytes_written, &out->sweeps[residence], err);
+        st = sweep_sizes(&run, counts.bytes_read + counts.bytes_written, &out->sweeps[residence],
+                         err);
     }
     frt_kernel_free(run.kernel);
     return st;

@@ -30,10 +30,11 @@ static const char *const sources[] = {
               "    for (long i = 0; i < *(long *)args[1]; i++)\n"
               "        x[i] = x[i] * *(double *)args[2] + *(float *)args[3] + *(int *)args[4];\n"
               "}\n",
-    [FRT_CUDA] = "extern \"C\" __global__ void scale(double *x, long n, double a, float b, int c) {\n"
-                 "    long i = blockIdx.x * blockDim.x + threadIdx.x;\n"
-                 "    if (i < n) x[i] = x[i] * a + b + c;\n"
-                 "}\n",
+    [FRT_CUDA] =
+        "extern \"C\" __global__ void scale(double *x, long n, double a, float b, int c) {\n"
+        "    long i = blockIdx.x * blockDim.x + threadIdx.x;\n"
+        "    if (i < n) x[i] = x[i] * a + b + c;\n"
+        "}\n",
     [FRT_OPENCL] = "__kernel void scale(__global double *x, long n, double a, float b, int c) {\n"
                    "    long i = get_global_id(0);\n"
                    "    if (i < n) x[i] = x[i] * a + b + c;\n"
@@ -248,14 +249,16 @@ static void check_gemm(const fixture *f, frt_precision precision)
         OK(frt_buffer_create(f->device, bytes, FRT_ON_DEVICE, &buffers[i], &err));
         OK(frt_buffer_write(f->device, &buffers[i], 0, values[i], bytes, &err));
     }
-    frt_gemm gemm = {precision, M, N, K, LD, LD, 2, 0, buffers[0].handle, buffers[1].handle, buffers[2].handle};
+    frt_gemm gemm = {precision,        M, N, K, LD, LD, 2, 0, buffers[0].handle, buffers[1].handle,
+                     buffers[2].handle};
     OK(frt_device_gemm(f->device, &gemm, &err));
     OK(frt_buffer_read(f->device, &buffers[2], 0, values[2], buffers[2].bytes, &err));
     for (int at = 0; at < M * LD; at++) {
         int i = at / LD;
         int j = at % LD;
         double got = frt_real_get(values[2], precision, at);
-        assert_true(j < N ? got == 2 * ((K * i + 1) * (j + 1) + (K * i + 2) * (LD + j + 1)) : isnan(got));
+        assert_true(j < N ? got == 2 * ((K * i + 1) * (j + 1) + (K * i + 2) * (LD + j + 1))
+                          : isnan(got));
     }
     for (int i = 0; i < 3; i++)
         frt_buffer_free(f->device, &buffers[i]);
@@ -284,9 +287,11 @@ static void refusals_say_why(void **state)
     assert_non_null(strstr(err.message, "'other'"));
 
     frt_buffer huge = {0};
-    assert_int_equal(frt_buffer_create(f->device, (size_t)1 << 50, FRT_ON_DEVICE, &huge, &err), FRT_ENOMEM);
+    assert_int_equal(frt_buffer_create(f->device, (size_t)1 << 50, FRT_ON_DEVICE, &huge, &err),
+                     FRT_ENOMEM);
     double value = 0;
-    assert_int_equal(frt_buffer_read(f->device, &f->buffer, f->buffer.bytes - 4, &value, 8, &err), FRT_EINPUT);
+    assert_int_equal(frt_buffer_read(f->device, &f->buffer, f->buffer.bytes - 4, &value, 8, &err),
+                     FRT_EINPUT);
     if (f->info->language != FRT_C)
         assert_int_equal(launch_with(f, &f->buffer, 2 * f->info->max_block), FRT_UNFIT);
     launch(f, &f->buffer);
@@ -296,14 +301,13 @@ static void refusals_say_why(void **state)
 static void shared_memory_reaches_its_limit(void **state)
 {
     fixture *f = start(state);
-    frt_code code = {
-        .source = "extern \"C\" __global__ void far(double *x, long last) {\n"
-                  "    extern __shared__ double tile[];\n"
-                  "    tile[last - threadIdx.x] = x[threadIdx.x];\n"
-                  "    __syncthreads();\n"
-                  "    x[threadIdx.x] = tile[last - (blockDim.x - 1 - threadIdx.x)];\n"
-                  "}\n",
-        .entry = "far"};
+    frt_code code = {.source = "extern \"C\" __global__ void far(double *x, long last) {\n"
+                               "    extern __shared__ double tile[];\n"
+                               "    tile[last - threadIdx.x] = x[threadIdx.x];\n"
+                               "    __syncthreads();\n"
+                               "    x[threadIdx.x] = tile[last - (blockDim.x - 1 - threadIdx.x)];\n"
+                               "}\n",
+                     .entry = "far"};
     frt_program *program = NULL;
     OK(frt_program_load(f->device, &code, &program, &err));
     frt_arg args[] = {{FRT_ARG_BUFFER, .handle = f->buffer.handle},

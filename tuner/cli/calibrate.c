@@ -155,7 +155,8 @@ const frt_command frt_calibrate_command = {
     .options =
         (const frt_option[]){
             {"quick", FRT_OPTION_FLAG, NULL, "only what the roofline needs: a few seconds", 0},
-            {"cached", FRT_OPTION_FLAG, NULL, "measure only if the cache has no such calibration", 0},
+            {"cached", FRT_OPTION_FLAG, NULL, "measure only if the cache has no such calibration",
+             0},
             {"kernel", FRT_OPTION_PATH, "OPERATOR",
              "the operator to time on device, managed and mapped memory (on CUDA, hex-p3-m0)", 0},
             {0},

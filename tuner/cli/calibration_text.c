@@ -15,9 +15,9 @@ static void print_estimate(const frt_cli *cli, const char *subject, const char *
     char name[64];
     frt_format(name, sizeof name, "%s %s", subject, kind);
     double reach = fmax(estimate->high - estimate->value, estimate->value - estimate->low);
-    frt_cli_print(cli, "  %-28s %14s %9.1f%% %9.1f%%\n", name,
-                  frt_quantity(estimate->value, unit).text,
-                  estimate->value > 0 ? 100 * reach / estimate->value : 0, 100 * estimate->residual);
+    frt_cli_print(
+        cli, "  %-28s %14s %9.1f%% %9.1f%%\n", name, frt_quantity(estimate->value, unit).text,
+        estimate->value > 0 ? 100 * reach / estimate->value : 0, 100 * estimate->residual);
 }
 
 static void print_cost(const frt_cli *cli, const char *subject, const frt_cost *cost)
@@ -59,16 +59,19 @@ static void print_pinning(const frt_cli *cli, const frt_calibration *calibration
     double reuses = frt_pinning_reuses(calibration, FRT_UPLOAD, BYTES);
     double bytes = frt_pinning_bytes(calibration, FRT_UPLOAD, REUSES);
     if (isfinite(reuses) && isfinite(bytes))
-        frt_cli_print(cli, "Pinning pays after %.0f uploads of 16 MiB, and for %d uploads from %s (modelled).\n",
-                      reuses, REUSES, frt_quantity(bytes, FRT_UNIT_BYTES).text);
+        frt_cli_print(
+            cli,
+            "Pinning pays after %.0f uploads of 16 MiB, and for %d uploads from %s (modelled).\n",
+            reuses, REUSES, frt_quantity(bytes, FRT_UNIT_BYTES).text);
     else if (isinf(reuses))
         frt_cli_print(cli, "Pinning does not pay (modelled).\n");
 }
 
 static void print_placements(const frt_cli *cli, const frt_placements *placements)
 {
-    static const char *const places[FRT_RESIDENCES] = {
-        "on the device", "in managed memory", "in managed memory, after the host", "in mapped host memory"};
+    static const char *const places[FRT_RESIDENCES] = {"on the device", "in managed memory",
+                                                       "in managed memory, after the host",
+                                                       "in mapped host memory"};
     const frt_sweep *base = &placements->sweeps[FRT_IN_DEVICE];
     int last = base->count - 1;
     if (last < 0)
@@ -78,9 +81,10 @@ static void print_placements(const frt_cli *cli, const frt_placements *placement
     for (int residence = 0; residence < FRT_RESIDENCES; residence++) {
         const frt_sweep *sweep = &placements->sweeps[residence];
         if (sweep->count == base->count)
-            frt_cli_print(cli, "  %-34s %9s  %s\n", places[residence],
-                          frt_quantity(sweep->seconds[last], FRT_UNIT_SECONDS).text,
-                          frt_quantity(sweep->seconds[last] / base->seconds[last], FRT_UNIT_RATIO).text);
+            frt_cli_print(
+                cli, "  %-34s %9s  %s\n", places[residence],
+                frt_quantity(sweep->seconds[last], FRT_UNIT_SECONDS).text,
+                frt_quantity(sweep->seconds[last] / base->seconds[last], FRT_UNIT_RATIO).text);
     }
 }
 
@@ -104,7 +108,8 @@ void frt_cli_print_calibration(const frt_cli *cli, const frt_calibration *calibr
     frt_cli_print(cli, "%s: %s", info->spec, info->name);
     if (info->threads > 0)
         frt_cli_print(cli, ", %d thread%s", info->threads, info->threads == 1 ? "" : "s");
-    frt_cli_print(cli, "; calibrated in %s\n", frt_quantity(calibration->seconds, FRT_UNIT_SECONDS).text);
+    frt_cli_print(cli, "; calibrated in %s\n",
+                  frt_quantity(calibration->seconds, FRT_UNIT_SECONDS).text);
     print_ceilings(cli, calibration);
     print_knees(cli, calibration);
     print_pinning(cli, calibration);

@@ -6,6 +6,7 @@
 /* clang-format off */
 #define COMMANDS(X) \
     X(devices) \
+    X(calibrate) \
     X(tune) \
     X(apply) \
     X(replay) \
