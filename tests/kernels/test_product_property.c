@@ -1,0 +1,196 @@
+/* Every form of the product, on random matrices, settings, sizes, strides and factors.
+   FRTUNE_PRODUCT_ROUNDS sets how often each form is drawn. */
+#include <setjmp.h>
+#include <stdarg.h>
+#include <stddef.h>
+
+#include <cmocka.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "tests/support/product_trial.h"
+
+#define PICK(random, ...)                                                                          \
+    ((const int[]){                                                                                \
+        __VA_ARGS__})[frt_random_below((random), FRT_COUNT(((const int[]){__VA_ARGS__})))]
+
+/* Settings as "name=a|b|c", from which one value each is drawn. */
+#define CPU "rows=1|3|6|9,copies=1|2|3|4,chunk=8|40|256,pack=0|1,overlap=0|1,prefetch=0|4,"
+#define CPU_STORES "store=cached|streaming,vector=8|16|32|32|64"
+#define SHAPE "block=32|64,copies=1|1|2,ahead=0|3|16,order=stream|accumulate,"
+#define COLUMN "mapping=column," SHAPE "width=1|2|4,parts=1|2|3|5,rows=2|5|8,"
+#define TILE "mapping=tile," SHAPE "regroup=0|1,"
+#define PORTABLE "stage=none|shared"
+#define NVIDIA                                                                                     \
+    "stage=none|none|shared|async|bulk,load=cached|l2|once|bypass|wide,store=cached|l2|once|"      \
+    "through"
+
+static const char *const cpu_forms[] = {
+    "mapping=column,form=lines," CPU CPU_STORES,
+    "mapping=column,form=unrolled," CPU CPU_STORES,
+    "mapping=column,form=looped," CPU CPU_STORES,
+    "mapping=library,form=gemm",
+};
+
+static const char *const opencl_forms[] = {
+    COLUMN "form=unrolled,split=rows," PORTABLE,
+    COLUMN "form=unrolled,split=k," PORTABLE,
+    COLUMN "form=lines," PORTABLE,
+    COLUMN "form=looped," PORTABLE,
+    TILE "form=emulated," PORTABLE,
+};
+
+static const char *const cuda_forms[] = {
+    COLUMN "form=unrolled,split=rows," NVIDIA,
+    COLUMN "form=unrolled,split=k," NVIDIA,
+    COLUMN "form=lines," NVIDIA,
+    COLUMN "form=looped," NVIDIA,
+    TILE "form=m16n8k4,parts=1|3," NVIDIA,
+    TILE "form=m16n8k8,parts=1|3," NVIDIA,
+    TILE "form=m8n8k4,parts=1|3," NVIDIA,
+    "mapping=library,form=gemm",
+};
+
+static void draw_variant(frt_random *random, const char *form, frt_text *out)
+{
+    while (*form) {
+        size_t name = strcspn(form, "=") + 1, length = strcspn(form, ",");
+        uint64_t values = 1;
+        for (size_t i = name; i < length; i++)
+            values += form[i] == '|';
+        const char *value = form + name;
+        for (uint64_t skipped = frt_random_below(random, values); skipped > 0; skipped--)
+            value = strchr(value, '|') + 1;
+        frt_text_add(out, "%s%.*s%.*s", out->length > 0 ? "," : "", (int)name, form,
+                     (int)strcspn(value, "|,"), value);
+        form += length + (form[length] == ',');
+    }
+}
+
+/* One small block along each direction of a square of points: stacked, as in a gradient, or side
+   by side, as in a divergence. */
+static frt_matrix tensor_matrix(frt_random *random, bool sums)
+{
+    int side = PICK(random, 2, 3, 4), points = side * side;
+    frt_matrix block = random_matrix(random, side, side, 0.9);
+    frt_matrix matrix =
+        random_matrix(random, sums ? points : 2 * points, sums ? 2 * points : points, 0);
+    for (int line = 0; line < side; line++)
+        for (int i = 0; i < side; i++)
+            for (int j = 0; j < side; j++) {
+                double value = *frt_matrix_at(&block, i, j);
+                *frt_matrix_at(&matrix, line * side + i, line * side + j) = value;
+                *frt_matrix_at(&matrix, (sums ? 0 : points) + i * side + line,
+                               (sums ? points : 0) + j * side + line) = value;
+            }
+    frt_matrix_free(&block);
+    return matrix;
+}
+
+static frt_matrix draw_matrix(frt_random *random, const char *form, int largest)
+{
+    int rows = 1 + (int)frt_random_below(random, largest);
+    int cols = 1 + (int)frt_random_below(random, largest);
+    if (strstr(form, "library"))
+        return random_matrix(random, rows, cols, 1);
+    int kind = (int)frt_random_below(random, strstr(form, "lines") ? 3 : 8);
+    if (kind < 2 && largest >= 32)
+        return tensor_matrix(random, kind == 0);
+    return random_matrix(random, rows, cols, PICK(random, 3, 10, 30, 70, 100) / 100.0);
+}
+
+/* Even turns have aligned rows, as the fast paths need; odd turns have any. */
+static product_range draw_range(frt_random *random, const product_trial *trial, int turn)
+{
+    int lanes = trial->problem.lanes, unit = turn % 2 == 0 ? 16 : 1;
+    bool takes_offsets = frt_device_describe(trial->device)->language != FRT_OPENCL;
+    product_range range = {.begin = (int64_t)(lanes > 0 ? lanes : unit) * PICK(random, 0, 0, 1, 3)};
+    range.end = range.begin + (turn < 2 ? 1 : 1 + (int64_t)frt_random_below(random, 700));
+    for (int i = 0; i < 2; i++) {
+        range.ld[i] = ((range.end + unit - 1) / unit + PICK(random, 0, 1, 5)) * unit;
+        range.offset[i] = takes_offsets ? PICK(random, 0, 1, 3) * (turn % 4 == 2 ? 4 : unit) : 0;
+    }
+    return range;
+}
+
+/* False if what was drawn does not suit the device. */
+static bool try_form(frt_device *device, lua_State *lua, const char *form, frt_random *random)
+{
+    enum { TURNS = 8 };
+    frt_matrix matrix = draw_matrix(random, form, strstr(form, "emulated") ? 14 : 36);
+    product_trial trial = {
+        .problem = {.name = "drawn", .matrix = &matrix, .lanes = PICK(random, 0, 0, 0, 16, 48)},
+        .precision = PICK(random, FRT_F64, FRT_F32),
+        .device = device,
+    };
+    trial.problem.alpha = PICK(random, 4, 4, -3) / 4.0;
+    trial.problem.beta = PICK(random, 0, 0, 4, 5) / 4.0;
+    frt_text variant = {0};
+    draw_variant(random, form, &variant);
+    bool fits = product_trial_load(&trial, lua, variant.data);
+    for (int turn = 0; fits && turn < TURNS; turn++) {
+        product_range range = draw_range(random, &trial, turn);
+        product_trial_check(&trial, &range, random);
+    }
+    product_trial_free(&trial);
+    frt_text_free(&variant);
+    frt_matrix_free(&matrix);
+    return fits;
+}
+
+static bool can_run(const frt_device_info *info, const char *form)
+{
+    if (strstr(form, "library"))
+        return info->has_blas;
+    if (strstr(form, "mapping=tile") && !info->has_f64)
+        return false;
+    return info->capability >= (strstr(form, "m16n8") ? 90 : strstr(form, "m8n8") ? 80 : 0);
+}
+
+static void check_forms(const char *spec, const char *const *forms, int count, int rounds)
+{
+    enum { MOST_DRAWS = 200 };
+    frt_device *device = open_or_skip(spec);
+    const char *asked = getenv("FRTUNE_PRODUCT_ROUNDS");
+    lua_State *lua = NULL;
+    assert_int_equal(frt_lua_open(&lua, NULL), FRT_OK);
+    rounds = asked ? (int)strtol(asked, NULL, 10) : rounds;
+    for (int i = 0; i < rounds * count; i++) {
+        frt_random random = {(uint64_t)i};
+        const char *form = forms[i % count];
+        if (!can_run(frt_device_describe(device), form))
+            continue;
+        for (int draws = 0; !try_form(device, lua, form, &random); draws++)
+            assert_in_range(draws, 0, MOST_DRAWS);
+    }
+    frt_lua_close(lua);
+    frt_device_close(device);
+}
+
+static void every_cpu_form_is_right(void **state)
+{
+    (void)state;
+    check_forms("cpu", cpu_forms, FRT_COUNT(cpu_forms), 5);
+}
+
+static void every_opencl_form_is_right(void **state)
+{
+    (void)state;
+    check_forms("opencl", opencl_forms, FRT_COUNT(opencl_forms), 2);
+}
+
+static void every_cuda_form_is_right(void **state)
+{
+    (void)state;
+    check_forms("cuda", cuda_forms, FRT_COUNT(cuda_forms), 8);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(every_cpu_form_is_right),
+        cmocka_unit_test(every_opencl_form_is_right),
+        cmocka_unit_test(every_cuda_form_is_right),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
