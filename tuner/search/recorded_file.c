@@ -164,7 +164,8 @@ static void mend_decimal_comma(const reader *csv, char *cell)
 /* Tuners mark a failure with nothing, or with a word such as nan or RuntimeFailedConfig. */
 static frt_status parse_time(const char *cell, double *milliseconds, frt_error *err)
 {
-    if (*cell == '\0' || isalpha((unsigned char)*cell) || strcmp(cell, "-") == 0)
+    bool is_word = isalpha((unsigned char)*cell) && !strpbrk(cell, "0123456789");
+    if (*cell == '\0' || is_word || strcmp(cell, "-") == 0)
         *milliseconds = INFINITY;
     else if (!frt_parse_double(cell, milliseconds) || !(*milliseconds > 1e-200))
         return frt_fail(err, FRT_EINPUT,
