@@ -9,6 +9,8 @@ enum { BLOCKS_PER_UNIT = 4, MOST_GROWTH_STEPS = 16 };
 static const char *const preambles[] = {
     [FRT_C] = "#include <omp.h>\n"
               "#define GLOBAL\n"
+              "#define ZERO {0}\n"
+              "#define VECTOR(type, bytes) type __attribute__((vector_size(bytes)))\n"
               "#define PROBE(a, b, c, d) \\\n"
               "    static void work(char *, long, long, long, long); \\\n"
               "    void probe(void **args) { \\\n"
@@ -19,6 +21,7 @@ static const char *const preambles[] = {
               "    static void work(char *data, long a, long b, long c, long d)\n"
               "#define worker omp_get_thread_num()\n",
     [FRT_CUDA] = "#define GLOBAL\n"
+                 "#define ZERO 0\n"
                  "#define PROBE(a, b, c, d) extern \"C\" __global__ void \\\n"
                  "    probe(char *data, long a, long b, long c, long d)\n"
                  "#define worker blockIdx.x\n"
@@ -27,6 +30,9 @@ static const char *const preambles[] = {
                    "#pragma OPENCL EXTENSION cl_khr_fp64 : enable\n"
                    "#endif\n"
                    "#define GLOBAL __global\n"
+                   "#define ZERO 0\n"
+                   "#define VECTOR(type, bytes) \\\n"
+                   "    type __attribute__((ext_vector_type(bytes / sizeof(type))))\n"
                    "#define PROBE(a, b, c, d) __kernel void \\\n"
                    "    probe(__global char *data, long a, long b, long c, long d)\n"
                    "#define worker (uint)get_group_id(0)\n"

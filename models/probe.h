@@ -16,6 +16,7 @@ typedef struct frt_probe {
 /* Loads the function `probe` of `body`, in which these stand for the language's own words:
      PROBE(a, b, c, d)  the heading, with `data` and four 64-bit arguments of those names
      GLOBAL             qualifies a pointer into `data`
+     VECTOR(type, bytes), ZERO  a cpu's vector type, and what clears it or a scalar
      worker, lane       the thread on a cpu; the block and the thread in it on a GPU */
 frt_status frt_probe_open(frt_probe *probe, frt_device *device, const frt_text *body, size_t bytes,
                           frt_error *err);

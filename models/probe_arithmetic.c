@@ -14,11 +14,11 @@ static void open_probe(frt_text *out, frt_precision precision, int vector_bytes)
 {
     frt_line(out, "typedef %s real;", precision == FRT_F64 ? "double" : "float");
     if (vector_bytes > 0)
-        frt_line(out, "typedef real vec __attribute__((vector_size(%d)));", vector_bytes);
+        frt_line(out, "typedef VECTOR(real, %d) vec;", vector_bytes);
     else
         frt_line(out, "typedef real vec;");
     frt_open(out, "PROBE(repeats, one, third, fourth)");
-    frt_line(out, "const vec nothing = {0};");
+    frt_line(out, "const vec nothing = ZERO;");
     frt_line(out, "const vec a = nothing - (real)0.99971 * one, b = nothing + (real)0.3719 * one;");
 }
 

@@ -26,7 +26,7 @@ static void define_streaming_store(frt_text *out, int vector_bytes)
 static void cpu_statement(frt_text *out, int mode, int k)
 {
     if (mode == READ)
-        frt_line(out, "x%d += from[%d];", k, k);
+        frt_line(out, "x%d = from[%d];", k, k);
     else if (mode == WRITE)
         frt_line(out, "from[%d] = x%d;", k, k);
     else if (mode == COPY)
@@ -40,13 +40,14 @@ static void cpu_statement(frt_text *out, int mode, int k)
 static void write_cpu_probe(frt_text *out)
 {
     int vector_bytes = frt_probe_vector_bytes();
-    frt_line(out, "typedef float vec __attribute__((vector_size(%d)));", vector_bytes);
+    frt_line(out, "typedef VECTOR(float, %d) vec;", vector_bytes);
     define_streaming_store(out, vector_bytes);
     frt_open(out, "PROBE(mode, spacing, bytes, repeats)");
     frt_line(out, "GLOBAL volatile vec *own = (GLOBAL vec *)(data + worker * spacing);");
+    frt_line(out, "const vec nothing = ZERO;");
     frt_line(out, "const long count = bytes / sizeof(vec);");
     for (int k = 0; k < UNROLL; k++)
-        frt_line(out, "vec x%d = (vec){0.3f, -0.7f, 0.9f, -0.1f} + %d.37f;", k, k);
+        frt_line(out, "vec x%d = nothing + %d.37f;", k, k);
     for (int mode = READ; mode < NOTHING; mode++) {
         frt_open(out, "for (long r = 0; mode == %d && r < repeats; r++)", mode);
         frt_line(out, "GLOBAL volatile vec *from = own, *to = own + count;");
