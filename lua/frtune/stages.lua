@@ -59,19 +59,21 @@ function stages.per_point(values)
   return varies and trace.operation("table", #values, {}, column) or values[1]
 end
 
---- The matrix times a value that is the same at all points.
----@param matrix frt.Matrix
+--- A value at so many points, even if it is the same at them all.
 ---@param x frt.Real
----@return frt.Real
-local function apply_to_uniform(matrix, x)
-  local sums = {}
-  for row = 1, matrix.rows do
-    sums[row] = 0
-    for col = 1, matrix.cols do
-      sums[row] = sums[row] + matrix:get(row, col)
-    end
+---@param points integer
+---@return frt.Symbol
+local function spread(x, points)
+  local value = arithmetic.symbol(x)
+  if value.points > 1 or value.points == points then
+    return value
   end
-  return stages.per_point(sums) * x
+  local ones = {}
+  for i = 1, points do
+    ones[i] = { 1 }
+  end
+  local table_of_ones = trace.operation("table", points, {}, native.matrix(ones))
+  return trace.operation("mul", points, { value, table_of_ones })
 end
 
 --- Applies a matrix along the points of a value or a stack, or of each one in a list.
@@ -92,10 +94,7 @@ function stages.apply(matrix, x)
   end
 
   if not parts then
-    parts = { arithmetic.symbol(x) }
-    if parts[1].points == 0 then
-      return apply_to_uniform(matrix, x)
-    end
+    parts = { spread(x, matrix.cols) }
   end
   local points = 0
   for _, part in ipairs(parts) do

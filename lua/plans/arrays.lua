@@ -1,0 +1,130 @@
+-- Kernels on the solver's arrays. An operand's name says which array it is: up to a full stop, so
+-- that a kernel can read some slots of an array as "state" and write others as "state.out".
+local frt = require "frtune"
+local geometry = require "plans.geometry"
+local lists = require "plans.lists"
+
+local arrays = {}
+
+local LINKS = { "mine", "theirs", "donor", "owner", "outgoing" }
+
+--- Values to verify and time with. The step is short, so that repeated updates drift slowly.
+local STAGE_SCALARS = {
+  { "ha", 3e-4 }, { "hb", 2e-4 }, { "he", 1e-4 }, { "first", 0 }, { "from_old", 1 },
+}
+
+--- Ranges about zero, as wide as the band of valid states, for each of `copies` states.
+---@param physics frt.Physics
+---@param copies integer
+---@return frt.Range[]
+function arrays.changes(physics, copies)
+  return lists.of(copies * physics.nvars, function(c)
+    local band = physics.valid[(c - 1) % physics.nvars + 1]
+    return { band[1] - band[2], band[2] - band[1] }
+  end)
+end
+
+---@param plan frt.Plan
+---@param name string
+---@param points integer
+---@return frt.Operand
+function arrays.positions(plan, name, points)
+  local valid = lists.of(plan.physics.ndims, function(i)
+    local at = plan.physics.sample_point[i]
+    return { at - 0.01 * plan.element_size, at + 0.01 * plan.element_size }
+  end)
+  return frt.field(name, { points = points, components = #valid, valid = valid })
+end
+
+---@param plan frt.Plan
+---@param points integer
+---@return frt.Operand[]
+local function common_operands(plan, points)
+  local physics = plan.physics
+  local function field(name, valid)
+    return frt.field(name, { points = points, components = #valid, valid = valid })
+  end
+  local function slots(name, valid)
+    return frt.slots(name, { components = #valid, valid = valid })
+  end
+  local change, changes = arrays.changes(physics, 1), arrays.changes(physics, physics.ndims)
+  local operands = {
+    field("y", physics.valid), field("z", physics.valid), field("old", physics.valid),
+    field("err", change), field("slope", change),
+    field("gradient", changes), field("volume_flux", changes),
+    arrays.positions(plan, "coords", points),
+    slots("state", physics.valid), slots("state.out", physics.valid),
+    slots("flux", change), slots("flux.other", change),
+    slots("face_gradient", changes),
+    frt.constant("t", plan.tstart),
+  }
+  for _, name in ipairs(LINKS) do
+    operands[#operands + 1] = frt.links(name)
+  end
+  for _, scalar in ipairs(STAGE_SCALARS) do
+    operands[#operands + 1] = frt.constant(scalar[1], scalar[2])
+  end
+  return operands
+end
+
+---@class frt.KernelOnArrays
+---@field points integer in an element
+---@field faces frt.Face[]
+---@field more? frt.Operand[] beyond the solver's common arrays
+---@field outputs string[]
+---@field body fun(q: table): table
+
+--- A kernel that may read any of the solver's arrays. Those that it leaves alone drop out.
+---@param plan frt.Plan
+---@param name string
+---@param it frt.KernelOnArrays
+---@return frt.Kernel
+function arrays.kernel(plan, name, it)
+  local is_output = {}
+  for _, output in ipairs(it.outputs) do
+    is_output[output] = true
+  end
+  local inputs, outputs = {}, {}
+  for _, operand in ipairs(lists.join { common_operands(plan, it.points), it.more }) do
+    if is_output[operand.name] then
+      outputs[#outputs + 1] = operand
+    end
+    if not (is_output[operand.name] and operand.kind == "slots") then
+      inputs[#inputs + 1] = operand
+    end
+  end
+  return frt.kernel(name) {
+    inputs = inputs, outputs = outputs, faces = it.faces, lanes = plan.lanes, body = it.body,
+  }
+end
+
+---@class frt.KernelOnGroup
+---@field uses? "volume"|"jacobian"|"normals" the metric terms whose source is part of its name
+---@field more? frt.Operand[]
+---@field outputs string[]
+---@field body fun(q: table, element: frt.Element, sources: frt.MetricSources): table
+
+--- A kernel on a group of elements. Groups that give it the same name share it.
+---@param plan frt.Plan
+---@param group frt.Group
+---@param stage string
+---@param it frt.KernelOnGroup
+---@return frt.Kernel
+function arrays.group_kernel(plan, group, stage, it)
+  local element = group.element
+  local sources = geometry.sources(group, plan.metrics)
+  local name = ("%s-p%d-%s"):format(element.name, element.order, stage)
+  if it.uses then
+    name = name .. "-" .. sources[it.uses]
+  end
+  plan.kernels[name] = plan.kernels[name] or arrays.kernel(plan, name, {
+    points = element.nupts,
+    faces = element.faces,
+    more = lists.join { geometry.fields(element, sources), it.more },
+    outputs = it.outputs,
+    body = function(q) return it.body(q, element, sources) end,
+  })
+  return plan.kernels[name]
+end
+
+return arrays

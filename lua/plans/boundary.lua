@@ -1,0 +1,66 @@
+-- Kernels on the faces of one boundary. Every plan uses them, which keeps boundary conditions out
+-- of the kernels that take the time.
+local arrays = require "plans.arrays"
+local frt = require "frtune"
+local geometry = require "plans.geometry"
+local lists = require "plans.lists"
+local scheme = require "plans.scheme"
+
+local boundary = {}
+
+--- The faces of one shape on one boundary.
+---@class frt.Patch
+---@field id integer
+---@field name string of the boundary
+---@field shape string
+---@field face frt.Face
+
+---@param plan frt.Plan
+---@param patch frt.Patch
+---@param stage string
+---@param output string
+---@param body fun(q: table, condition: table, u: frt.Real[], n: frt.Real[], area: frt.Real): any
+---@return frt.Kernel
+local function patch_kernel(plan, patch, stage, output, body)
+  local condition = plan.physics.boundary(patch.name)
+  local points = patch.face.points
+  local name = ("%s-p%d-%.60s-%s"):format(patch.shape, plan.order, condition.type, stage)
+  return arrays.kernel(plan, name, {
+    points = points,
+    faces = { patch.face },
+    more = { frt.field("normals", { points = points, components = plan.physics.ndims }) },
+    outputs = { output },
+    body = function(q)
+      return { [output] = body(q, condition, q.state:read(q.mine), geometry.unit(q.normals)) }
+    end,
+  })
+end
+
+--- Writes the state that a neighbour would need for the common state to be the boundary's.
+---@param plan frt.Plan
+---@param patch frt.Patch
+---@return frt.Kernel
+function boundary.state(plan, patch)
+  return patch_kernel(plan, patch, "state", "state.out", function(q, condition, u, n)
+    local ghost = condition.state(u, n, q.coords, q.t)
+    local weight = scheme.owner_weight(plan.physics)
+    if weight ~= 1 then
+      ghost = lists.add(u, lists.scale(1 / weight, lists.subtract(ghost, u)))
+    end
+    return frt.on_faces(q.theirs, nil, ghost)
+  end)
+end
+
+--- Writes the whole common flux, over the share that the element took it to have.
+---@param plan frt.Plan
+---@param patch frt.Patch
+---@return frt.Kernel
+function boundary.flux(plan, patch)
+  local physics = plan.physics
+  return patch_kernel(plan, patch, "flux", "flux", function(q, condition, u, n, area)
+    local grad = physics.viscous and lists.split(q.face_gradient:read(q.mine), physics.ndims) or nil
+    return frt.on_faces(q.mine, nil, lists.scale(area, condition.flux(u, grad, n, q.coords, q.t)))
+  end)
+end
+
+return boundary

@@ -1,0 +1,124 @@
+-- An element's operators applied to states, cut so that tensor products keep their lines.
+local frt = require "frtune"
+local lists = require "plans.lists"
+
+local operators = {}
+
+---@class frt.ElementFace : frt.Face
+---@field first integer how many of the element's flux points come before its own
+---@field normal number[] in the reference element
+
+---@class frt.Element
+---@field name string of its shape
+---@field ndims integer
+---@field order integer
+---@field nupts integer
+---@field upts number[][] for each reference coordinate, its value at each solution point
+---@field fpts number[][] likewise at the flux points
+---@field weights number[]
+---@field faces frt.ElementFace[]
+---@field m0 frt.Matrix
+---@field m3 frt.Matrix
+---@field m4 frt.Matrix
+---@field m6 frt.Matrix
+---@field m132 frt.Matrix
+---@field node_map frt.Matrix from its nodes to its solution points
+
+--- The directions that one matrix of the divergence takes together.
+local COUPLED_DIRECTIONS = {
+  quad = { { 1 }, { 2 } },
+  hex = { { 1 }, { 2 }, { 3 } },
+  pri = { { 1, 2 }, { 3 } },
+  tri = { { 1, 2 } },
+  tet = { { 1, 2, 3 } },
+}
+
+---@param element frt.Element
+---@return integer[]
+function operators.all_faces(element)
+  return lists.of(#element.faces, function(f) return f end)
+end
+
+--- The numbers of the flux points on some faces.
+---@param element frt.Element
+---@param faces integer[]
+---@return integer[]
+function operators.points_on(element, faces)
+  return lists.join(lists.of(#faces, function(i)
+    local face = element.faces[faces[i]]
+    return lists.of(face.points, function(p) return face.first + p end)
+  end))
+end
+
+--- The rows, or columns, of direction k in a stacked vector field.
+---@param element frt.Element
+---@param k integer
+---@return integer[]
+local function direction(element, k)
+  return lists.of(element.nupts, function(j) return (k - 1) * element.nupts + j end)
+end
+
+--- From the solution points to those of some faces.
+---@param element frt.Element
+---@param faces integer[]
+---@param values frt.Real[]
+---@return frt.Real[]
+function operators.to_faces(element, faces, values)
+  return frt.apply(element.m0:pick(operators.points_on(element, faces)), values)
+end
+
+--- The corrected gradient in reference coordinates, where the common state on `faces` is the
+--- element's own plus weights[face] times its difference from `given`. Other faces add nothing.
+---@param element frt.Element
+---@param u frt.Real[]
+---@param faces integer[]
+---@param weights number[] for each of `faces`
+---@param given frt.Real[]? on `faces`, if there are any
+---@return frt.Real[][]
+function operators.gradient(element, u, faces, weights, given)
+  return lists.of(element.ndims, function(k)
+    local rows = direction(element, k)
+    local derivative = element.m4:pick(rows)
+    if #faces == 0 then
+      return frt.apply(derivative, u)
+    end
+    local lift
+    for i, face in ipairs(faces) do
+      local part = weights[i] * element.m6:pick(rows, operators.points_on(element, { face }))
+      lift = lift and lift:beside(part) or part
+    end
+    local own = lift * element.m0:pick(operators.points_on(element, faces))
+    local matrix = (derivative - own):cleaned():beside(lift)
+    return frt.apply(matrix, lists.of(#u, function(v) return frt.stack(u[v], given[v]) end))
+  end)
+end
+
+--- The divergence of a transformed flux, less the correction for its own normal component.
+---@param element frt.Element
+---@param flux frt.Real[][]
+---@return frt.Real[]
+function operators.divergence(element, flux)
+  local sum = lists.of(#flux[1], function() return 0 end)
+  for _, together in ipairs(COUPLED_DIRECTIONS[element.name]) do
+    local cols = lists.join(lists.of(#together, function(i)
+      return direction(element, together[i])
+    end))
+    local stacks = lists.of(#sum, function(v)
+      return frt.stack(table.unpack(lists.of(#together, function(i)
+        return flux[together[i]][v]
+      end)))
+    end)
+    sum = lists.add(sum, frt.apply(element.m132:pick(nil, cols), stacks))
+  end
+  return sum
+end
+
+--- What the common normal flux on all faces adds to the divergence.
+---@param element frt.Element
+---@param flux frt.Real[]
+---@return frt.Real[]
+function operators.correction(element, flux)
+  return frt.apply(element.m3, flux)
+end
+
+return operators

@@ -1,0 +1,193 @@
+-- The stages of the flux reconstruction scheme, from which every plan is composed.
+--
+-- One side of each interface is its owner: the side whose gradient counts the more, which is the
+-- left unless beta is negative. The owner of a boundary face is its element. Each side works out
+-- its share of the common flux along its own normal; a side's flux is its share less the other's.
+local frt = require "frtune"
+local geometry = require "plans.geometry"
+local lists = require "plans.lists"
+local operators = require "plans.operators"
+
+local scheme = {}
+
+--- The flags of a link, as solver/flow/domain.h has them.
+scheme.OWNS, scheme.ON_BOUNDARY, scheme.SENDS_STATE = 0, 1, 2
+
+--- How much the owner's viscous flux counts, and the other side's state in the common state.
+---@param physics frt.Physics
+---@return number
+function scheme.owner_weight(physics)
+  return physics.viscous and 0.5 + math.abs(physics.beta) or 1
+end
+
+--- The same for one side, which `owns` is 1 or 0 for.
+---@param physics frt.Physics
+---@param owns frt.Real
+---@return frt.Real
+function scheme.weight(physics, owns)
+  local weight = scheme.owner_weight(physics)
+  return weight == 0.5 and weight or frt.select(owns, weight, 1 - weight)
+end
+
+--- The common state on all faces, from what both sides have put in their slots.
+---@param plan frt.Plan
+---@param q table
+---@return frt.Real[]
+function scheme.common_state(plan, q)
+  if plan.one_sided then
+    return q.state:read(q.donor)
+  end
+  local own, other = q.state:read(q.mine), q.state:read(q.theirs)
+  local weight = scheme.weight(plan.physics, q.mine:flag(scheme.OWNS))
+  return lists.add(own, lists.scale(weight, lists.subtract(other, own)))
+end
+
+---@param metrics frt.Metrics
+---@param reference frt.Real[][] the gradient in reference coordinates
+---@return frt.Real[][]
+function scheme.to_physical(metrics, reference)
+  return lists.of(#reference, function(i)
+    local factors = lists.of(#reference, function(k)
+      return metrics.rcpdjac * metrics.smats[k][i]
+    end)
+    return lists.combine(factors, reference)
+  end)
+end
+
+--- The corrected physical gradient, for elements that own any faces.
+---@param plan frt.Plan
+---@param element frt.Element
+---@param metrics frt.Metrics
+---@param q table
+---@return frt.Real[][]
+function scheme.gradient(plan, element, metrics, q)
+  local faces = operators.all_faces(element)
+  local whole = lists.of(#faces, function() return 1 end)
+  local common = scheme.common_state(plan, q)
+  return scheme.to_physical(metrics, operators.gradient(element, q.y, faces, whole, common))
+end
+
+---@param physics frt.Physics
+---@param metrics frt.Metrics
+---@param u frt.Real[]
+---@param grad frt.Real[][]?
+---@return frt.Real[][]
+function scheme.transformed_flux(physics, metrics, u, grad)
+  local flux = physics.flux(u, grad)
+  return lists.of(physics.ndims, function(k) return lists.combine(metrics.smats[k], flux) end)
+end
+
+--- One side's view of a face.
+---@class frt.Side
+---@field owns frt.Real 1 or 0
+---@field own frt.Real[]
+---@field other frt.Real[]
+---@field grad frt.Real[][]?
+---@field normal frt.Real[] scaled by the area
+
+--- A side's share of the common flux, scaled by the area.
+---@param physics frt.Physics
+---@param side frt.Side
+---@return frt.Real[]
+function scheme.flux_share(physics, side)
+  local n, area = geometry.unit(side.normal)
+  local flux = physics.riemann(side.own, side.other, n)
+  if physics.viscous then
+    flux = lists.add(flux, physics.penalty(side.own, side.other))
+  end
+  flux = lists.of(#flux, function(v) return frt.select(side.owns, area * flux[v], 0) end)
+  if not physics.viscous then
+    return flux
+  end
+  local viscous = physics.viscous_normal_flux(side.own, side.grad, side.normal)
+  return lists.add(flux, lists.scale(scheme.weight(physics, side.owns), viscous))
+end
+
+--- The common flux out of all faces.
+---@param plan frt.Plan
+---@param q table
+---@return frt.Real[]
+function scheme.common_flux(plan, q)
+  if not plan.one_sided then
+    return lists.subtract(q.flux:read(q.mine), q.flux:read(q.theirs))
+  end
+  return lists.scale(frt.select(q.owner:flag(scheme.OWNS), 1, -1), q.flux:read(q.owner))
+end
+
+--- -J du/dt, all but the common flux's part.
+---@param physics frt.Physics
+---@param element frt.Element
+---@param metrics frt.Metrics
+---@param flux frt.Real[][] transformed
+---@param q table
+---@return frt.Real[]
+function scheme.partial_residual(physics, element, metrics, flux, q)
+  local divergence = operators.divergence(element, flux)
+  if not physics.source then
+    return divergence
+  end
+  local source = physics.source(q.y, q.coords, q.t)
+  return lists.subtract(divergence, lists.scale(metrics.jacobian, source))
+end
+
+--- du/dt.
+---@param plan frt.Plan
+---@param element frt.Element
+---@param metrics frt.Metrics
+---@param partial frt.Real[]
+---@param q table
+---@return frt.Real[]
+function scheme.slope(plan, element, metrics, partial, q)
+  local correction = operators.correction(element, scheme.common_flux(plan, q))
+  return lists.scale(-metrics.rcpdjac, lists.add(partial, correction))
+end
+
+--- The output that puts a state on the faces, for the neighbours that will want it.
+---@param plan frt.Plan
+---@param element frt.Element
+---@param u frt.Real[]
+---@param q table
+---@return frt.Write
+function scheme.send_state(plan, element, u, q)
+  local values = operators.to_faces(element, operators.all_faces(element), u)
+  if not plan.one_sided then
+    return frt.on_faces(q.mine, nil, values)
+  end
+  local write = frt.on_faces(q.outgoing, nil, values)
+  return frt.only_when(q.outgoing:flag(scheme.SENDS_STATE), write, 0.5)
+end
+
+--- One Runge-Kutta stage. `z` gathers the solution and `y` is the next stage's input, so after the
+--- last stage the two are equal. `old` keeps the solution at the start of the step.
+---@param plan frt.Plan
+---@param slope frt.Real[]
+---@param q table
+---@return table outputs
+function scheme.update(plan, slope, q)
+  local outputs = { z = lists.add(q.z, lists.scale(q.hb, slope)) }
+  outputs.y = lists.of(#slope, function(v)
+    local from = plan.classical and frt.select(q.from_old, q.old[v], q.z[v]) or q.z[v]
+    return from + q.ha * slope[v]
+  end)
+  if plan.classical or plan.adaptive then
+    outputs.old = frt.only_when(q.first, q.z, 1 / plan.stages)
+  end
+  if plan.adaptive then
+    outputs.err = lists.of(#slope, function(v)
+      return frt.select(q.first, 0, q.err[v]) + q.he * slope[v]
+    end)
+  end
+  return outputs
+end
+
+--- The names of `update`'s outputs.
+---@param plan frt.Plan
+---@return string[]
+function scheme.registers(plan)
+  local names = { "y", "z" }
+  names[#names + 1] = (plan.classical or plan.adaptive) and "old" or nil
+  names[#names + 1] = plan.adaptive and "err" or nil
+  return names
+end
+
+return scheme
