@@ -5,7 +5,7 @@
 #include "kernels/describe/state.h"
 #include "kernels/emit/product/batches.h"
 #include "kernels/emit/product/groups.h"
-#include "kernels/emit/product/schedule.h"
+#include "kernels/emit/product/steps.h"
 
 /* As frt.Structure in lua/kernels/product/init.lua. */
 typedef struct structure {

@@ -192,7 +192,7 @@ static frt_status write_loop(const cpu_frame *f, int index, int pieces_before, f
                  f->shares + pieces_before * f->share + i, f->share);
     open_sweep(f);
     write_prefetches(f, loop);
-    frt_schedule_rules rules = {.accumulate = true};
+    frt_step_rules rules = {.accumulate = true};
     FRT_TRY(frt_loop_write_body(f->p, loop, rules, err));
     close_levels(out, 3);
     return FRT_OK;

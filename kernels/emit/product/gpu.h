@@ -25,7 +25,7 @@ typedef struct frt_gpu_frame {
     int min_blocks;
     int load_hint, store_hint;
     frt_stage stage;
-    frt_schedule_rules rules;
+    frt_step_rules rules;
 
     /* A form may change these before it opens the kernel. So many threads of a warp can share a
        pack of columns. The rest are expressions in `lane`: which of the warp's packs a thread

@@ -100,7 +100,7 @@ static frt_status write_passes(const frt_gpu_frame *f, const frt_loops *loops, f
         frt_open(p->out, "for (int piece = (part + %d) %% %d; piece < %d; piece += %d)",
                  f->parts - dealt % f->parts, f->parts, loop->count, f->parts);
         frt_loop_write_head(p, loop);
-        frt_schedule_rules rules = f->rules;
+        frt_step_rules rules = f->rules;
         rules.accumulate = loop->batch && loop->batch->block.rows < loop->batch->block.cols;
         FRT_TRY(frt_loop_write_body(p, loop, rules, err));
         frt_close(p->out);

@@ -213,13 +213,13 @@ static frt_status write_share(const frt_gpu_frame *f, const frt_matrix *share, v
                               frt_error *err)
 {
     const tiles *t = context;
-    frt_schedule schedule = {0};
-    frt_schedule_rules rules = f->rules;
+    frt_steps schedule = {0};
+    frt_step_rules rules = f->rules;
     rules.fetch = f->p->reads_c;
     bool *used = NULL;
     frt_status st = FRT_ALLOC(used, share->cols, err);
     if (st == FRT_OK)
-        st = frt_schedule_create(share, rules, &schedule, err);
+        st = frt_steps_create(share, rules, &schedule, err);
     for (size_t i = 0; i < schedule.count && st == FRT_OK; i++) {
         frt_step step = schedule.steps[i];
         bool is_term = step.kind == FRT_STEP_FIRST || step.kind == FRT_STEP_TERM;
@@ -233,7 +233,7 @@ static frt_status write_share(const frt_gpu_frame *f, const frt_matrix *share, v
         if (is_term)
             used[step.input] = true;
     }
-    frt_schedule_free(&schedule);
+    frt_steps_free(&schedule);
     free(used);
     return st;
 }

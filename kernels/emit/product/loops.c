@@ -187,7 +187,7 @@ static void write_panel(const frt_product_writer *p, const frt_loop *loop, int a
 }
 
 frt_status frt_loop_write_body(const frt_product_writer *p, const frt_loop *loop,
-                               frt_schedule_rules rules, frt_error *err)
+                               frt_step_rules rules, frt_error *err)
 {
     if (!loop->batch) {
         write_panel(p, loop, rules.ahead);

@@ -193,13 +193,13 @@ static void write_step(const frt_product_writer *p, const frt_block *block, frt_
 frt_status frt_product_write_block(const frt_product_writer *p, const frt_block *block,
                                    frt_error *err)
 {
-    frt_schedule schedule = {0};
-    frt_schedule_rules rules = block->rules;
+    frt_steps schedule = {0};
+    frt_step_rules rules = block->rules;
     rules.fetch = p->reads_c;
-    frt_status st = frt_schedule_create(block->matrix, rules, &schedule, err);
+    frt_status st = frt_steps_create(block->matrix, rules, &schedule, err);
     for (size_t i = 0; i < schedule.count; i++)
         for (int copy = 0; copy < p->copies; copy++)
             write_step(p, block, schedule.steps[i], copy);
-    frt_schedule_free(&schedule);
+    frt_steps_free(&schedule);
     return st;
 }

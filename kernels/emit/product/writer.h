@@ -14,7 +14,7 @@
 #include "kernels/emit/dialect.h"
 #include "kernels/emit/product/batches.h"
 #include "kernels/emit/product/product.h"
-#include "kernels/emit/product/schedule.h"
+#include "kernels/emit/product/steps.h"
 
 /* No kernel has more multiplications in straight-line code, so that all compile in seconds. */
 enum { FRT_MOST_UNROLLED = 12000 };
@@ -62,11 +62,11 @@ void frt_product_write_empty_row(const frt_product_writer *p);
 /* Straight-line code for a small matrix. */
 typedef struct frt_block {
     const frt_matrix *matrix;
-    frt_schedule_rules rules; /* all but `fetch` */
-    bool named;               /* its rows are in variables: out0, out1... and in0, in1... */
-    const int *outputs;       /* or else these; NULL if they are its own row numbers */
-    const int *roles;         /* as in frt_batch; or NULL */
-    bool sums_partials;       /* its inputs are scratch memory, not B */
+    frt_step_rules rules; /* all but `fetch` */
+    bool named;           /* its rows are in variables: out0, out1... and in0, in1... */
+    const int *outputs;   /* or else these; NULL if they are its own row numbers */
+    const int *roles;     /* as in frt_batch; or NULL */
+    bool sums_partials;   /* its inputs are scratch memory, not B */
 } frt_block;
 
 frt_status frt_product_write_block(const frt_product_writer *p, const frt_block *block,
@@ -99,6 +99,6 @@ void frt_loops_free(frt_loops *loops);
 /* Reads the entry of piece number `piece` into variables, among them out0, out1... */
 void frt_loop_write_head(const frt_product_writer *p, const frt_loop *loop);
 frt_status frt_loop_write_body(const frt_product_writer *p, const frt_loop *loop,
-                               frt_schedule_rules rules, frt_error *err);
+                               frt_step_rules rules, frt_error *err);
 
 #endif

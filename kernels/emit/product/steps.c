@@ -1,4 +1,4 @@
-#include "kernels/emit/product/schedule.h"
+#include "kernels/emit/product/steps.h"
 
 #include <stdlib.h>
 
@@ -114,13 +114,13 @@ static frt_status walk_items(const frt_matrix *pattern, bool transposed, walk *w
     return FRT_OK;
 }
 
-static void add_step(frt_schedule *schedule, frt_step_kind kind, int output, int input)
+static void add_step(frt_steps *schedule, frt_step_kind kind, int output, int input)
 {
     schedule->steps[schedule->count++] = (frt_step){kind, output, input};
 }
 
 /* Every load comes just before its first use, and every store just after its last term. */
-static frt_status list_steps(walk *w, frt_schedule_rules rules, frt_schedule *out, frt_error *err)
+static frt_status list_steps(walk *w, frt_step_rules rules, frt_steps *out, frt_error *err)
 {
     const frt_matrix *pattern = w->view.pattern;
     view rows = view_of(pattern, false);
@@ -160,9 +160,9 @@ static bool is_read(frt_step step)
 
 /* Moves each read to where the one `ahead` before it was. A compiler cannot do that for reads of
    C, since it does not know that the rows of C are apart. */
-static frt_status hoist_reads(frt_schedule *schedule, int ahead, frt_error *err)
+static frt_status hoist_reads(frt_steps *schedule, int ahead, frt_error *err)
 {
-    frt_schedule hoisted = {0};
+    frt_steps hoisted = {0};
     FRT_TRY(FRT_ALLOC(hoisted.steps, schedule->count, err));
     size_t next_read = 0;
     int owed = ahead;
@@ -177,13 +177,13 @@ static frt_status hoist_reads(frt_schedule *schedule, int ahead, frt_error *err)
                 owed--;
             }
     }
-    frt_schedule_free(schedule);
+    frt_steps_free(schedule);
     *schedule = hoisted;
     return FRT_OK;
 }
 
-frt_status frt_schedule_create(const frt_matrix *pattern, frt_schedule_rules rules,
-                               frt_schedule *out, frt_error *err)
+frt_status frt_steps_create(const frt_matrix *pattern, frt_step_rules rules, frt_steps *out,
+                            frt_error *err)
 {
     walk w = {0};
     frt_status st = walk_items(pattern, rules.accumulate, &w, err);
@@ -195,10 +195,10 @@ frt_status frt_schedule_create(const frt_matrix *pattern, frt_schedule_rules rul
     return st;
 }
 
-void frt_schedule_free(frt_schedule *schedule)
+void frt_steps_free(frt_steps *schedule)
 {
     free(schedule->steps);
-    *schedule = (frt_schedule){0};
+    *schedule = (frt_steps){0};
 }
 
 frt_status frt_most_live(const frt_matrix *pattern, bool accumulate, int64_t *count, frt_error *err)

@@ -2,8 +2,8 @@
 
    A pattern is a matrix of which only the nonzeros' places count. Its rows are outputs and its
    columns inputs: single rows of C and B, or the groups of them that make a tile. */
-#ifndef FRT_EMIT_PRODUCT_SCHEDULE_H
-#define FRT_EMIT_PRODUCT_SCHEDULE_H
+#ifndef FRT_EMIT_PRODUCT_STEPS_H
+#define FRT_EMIT_PRODUCT_STEPS_H
 
 #include <stdbool.h>
 #include <stddef.h>
@@ -23,21 +23,21 @@ typedef struct frt_step {
     int output, input;
 } frt_step;
 
-typedef struct frt_schedule_rules {
+typedef struct frt_step_rules {
     bool accumulate; /* input by input, with the sums live. Otherwise output by output */
     bool fetch;      /* old outputs are needed */
     int ahead;       /* so many loads and fetches are asked for before the one in use */
-} frt_schedule_rules;
+} frt_step_rules;
 
 /* Starts as {0}. Empty rows and columns get no steps. */
-typedef struct frt_schedule {
+typedef struct frt_steps {
     frt_step *steps;
     size_t count;
-} frt_schedule;
+} frt_steps;
 
-frt_status frt_schedule_create(const frt_matrix *pattern, frt_schedule_rules rules,
-                               frt_schedule *out, frt_error *err);
-void frt_schedule_free(frt_schedule *schedule);
+frt_status frt_steps_create(const frt_matrix *pattern, frt_step_rules rules, frt_steps *out,
+                            frt_error *err);
+void frt_steps_free(frt_steps *schedule);
 
 /* The most inputs, or sums, that such a schedule holds at once. */
 frt_status frt_most_live(const frt_matrix *pattern, bool accumulate, int64_t *count,
