@@ -1,8 +1,22 @@
-/* frtune: tuned flux reconstruction kernels. */
+/* frtune: tuned flux reconstruction kernels, and a solver that runs them.
+
+   The library never prints, exits, searches or writes to a database: tune with the frtune program,
+   and use the results here. A function that can fail returns a status and, unless `err` is NULL,
+   leaves the place and the cause in it; its `out` handle is then NULL. Functions that release a
+   handle accept NULL. The library owns whatever it returns a pointer to, and later versions may
+   add fields at the end of those structures. */
 #ifndef FRTUNE_H
 #define FRTUNE_H
 
+#include <stddef.h>
+#include <stdint.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
 #define FRT_VERSION "0.1.0"
+#define FRT_API __attribute__((visibility("default")))
 
 typedef enum frt_status {
     FRT_OK,
@@ -20,5 +34,74 @@ typedef struct frt_error {
 } frt_error;
 
 typedef enum frt_precision { FRT_F64, FRT_F32 } frt_precision;
+
+/* The FRT_VERSION of the library that is loaded. */
+FRT_API const char *frt_version(void);
+
+/* A context: a device, and a database of tuned kernels. Threads may share one. */
+
+typedef struct frt_context frt_context;
+
+/* With a NULL `database`, or one that does not exist, every kernel is its default variant.
+   `device` is "cpu", "cuda[:N]" or "opencl[:N]"; NULL is the fastest present. A CUDA device works
+   in its primary context, as the CUDA runtime does. */
+FRT_API frt_status frt_context_open(const char *database, const char *device, frt_context **out,
+                                    frt_error *err);
+
+/* Release the context's multipliers and solvers first. */
+FRT_API void frt_context_close(frt_context *context);
+
+/* The device that was opened: "cpu", "cuda:0", "opencl:1". */
+FRT_API const char *frt_context_device(const frt_context *context);
+
+/* A multiplier: the kernel for C = alpha A B + beta C, where A is small and constant.
+
+   All matrices are row-major. B has as many rows as A has columns, C as many rows as A, and both
+   have n columns; their rows start ldb and ldc values apart. They must not overlap. With beta = 0,
+   C is never read. */
+
+typedef struct frt_multiplier frt_multiplier;
+
+typedef struct frt_multiplier_info {
+    int rows, cols; /* of A */
+    frt_precision precision;
+    const char *origin;  /* "tuned", "nearest" or "default" */
+    const char *reason;  /* why the origin is what it is */
+    const char *variant; /* its parameters: "mapping=column,block=128" */
+} frt_multiplier_info;
+
+/* Looks A up by its values, and compiles the kernel unless it is in the cache. `a` is copied. The
+   variant is chosen for about `n` columns, and is right for any number. */
+FRT_API frt_status frt_multiplier_create(frt_context *context, const double *a, int rows, int cols,
+                                         frt_precision precision, double alpha, double beta,
+                                         int64_t n, frt_multiplier **out, frt_error *err);
+
+/* The same for a .mtx or .npy file, or a built-in operator such as "hex-p3-m0". */
+FRT_API frt_status frt_multiplier_load(frt_context *context, const char *name_or_path,
+                                       frt_precision precision, double alpha, double beta,
+                                       int64_t n, frt_multiplier **out, frt_error *err);
+
+/* Wait first for any CUDA stream that it was applied on. */
+FRT_API void frt_multiplier_free(frt_multiplier *multiplier);
+
+FRT_API const frt_multiplier_info *frt_multiplier_get_info(const frt_multiplier *multiplier);
+
+/* On the device's own memory, with no copy and no allocation. On cpu, B and C are host pointers,
+   and the work is done on return. On cuda, they are device pointers, and the work is queued on
+   `stream`, a cudaStream_t or CUstream; NULL is the default stream. Not for opencl.
+   Threads may apply one multiplier at the same time. */
+FRT_API frt_status frt_multiplier_apply(const frt_multiplier *multiplier, int64_t n, const void *b,
+                                        int64_t ldb, void *c, int64_t ldc, void *stream,
+                                        frt_error *err);
+
+/* On host memory, for any device; the work is done on return. Unless the device is cpu, this
+   copies B and C there and C back, and threads that share a context take turns. */
+FRT_API frt_status frt_multiplier_apply_host(const frt_multiplier *multiplier, int64_t n,
+                                             const void *b, int64_t ldb, void *c, int64_t ldc,
+                                             frt_error *err);
+
+#ifdef __cplusplus
+}
+#endif
 
 #endif

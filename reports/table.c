@@ -2,7 +2,6 @@
 
 #include <math.h>
 #include <stdlib.h>
-#include <string.h>
 
 #include "kernels/base/csv.h"
 #include "reports/plot/markup.h"
@@ -16,13 +15,12 @@ const char *frt_basis_name(frt_column_basis basis)
     static const char *const names[] = {[FRT_BASIS_MEASURED] = "measured",
                                         [FRT_BASIS_COUNTED] = "counted",
                                         [FRT_BASIS_MODELLED] = "modelled"};
-    return names[basis];
+    return names[basis] ? names[basis] : "";
 }
 
-void frt_basis_write_html(frt_column_basis basis, frt_text *out)
+void frt_basis_write_html(const char *name, frt_text *out)
 {
-    const char *name = frt_basis_name(basis);
-    if (name)
+    if (*name)
         frt_text_add(out, " <span class=\"basis %s\">%s</span>", name, name);
 }
 
@@ -47,6 +45,11 @@ size_t frt_table_rows(const frt_table *table)
 static const cell *row_at(const frt_table *table, size_t row)
 {
     return &table->cells[row * count_columns(table)];
+}
+
+const char *frt_table_text_at(const frt_table *table, size_t row, int column)
+{
+    return row_at(table, row)[column].text;
 }
 
 void frt_table_number_as(frt_table *table, double number, const char *shown_to_people)
@@ -113,7 +116,7 @@ void frt_table_write_html(const frt_table *table, frt_text *out)
         if (column->audience > FRT_FOR_PAGE)
             continue;
         frt_text_add(out, "<th class=\"%s\">%s", style_of(column), column->title);
-        frt_basis_write_html(column->basis, out);
+        frt_basis_write_html(frt_basis_name(column->basis), out);
         frt_text_add(out, "</th>");
     }
     frt_text_add(out, "</tr></thead><tbody>\n");
@@ -128,8 +131,7 @@ static const char *text_at(const frt_table *table, long row, size_t index, frt_p
     const frt_column *column = &table->columns[index];
     if (row >= 0)
         return shown(&row_at(table, (size_t)row)[index], column, room);
-    const char *heading = row == -2 ? column->title : frt_basis_name(column->basis);
-    return heading ? heading : "";
+    return row == -2 ? column->title : frt_basis_name(column->basis);
 }
 
 void frt_table_write_text(const frt_table *table, frt_text *out)
@@ -210,7 +212,7 @@ json_t *frt_table_basis_json(const frt_table *table)
 {
     json_t *object = json_object();
     for (const frt_column *column = table->columns; column->key; column++)
-        if (frt_basis_name(column->basis))
+        if (column->basis > FRT_BASIS_GIVEN)
             json_object_set_new(object, column->key, json_string(frt_basis_name(column->basis)));
     return object;
 }

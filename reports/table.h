@@ -46,6 +46,7 @@ void frt_table_number(frt_table *table, double number);
 void frt_table_number_as(frt_table *table, double number, const char *shown_to_people);
 
 size_t frt_table_rows(const frt_table *table);
+const char *frt_table_text_at(const frt_table *table, size_t row, int column);
 void frt_table_free(frt_table *table);
 
 void frt_table_write_html(const frt_table *table, frt_text *out);
@@ -56,8 +57,10 @@ void frt_table_write_csv(const frt_table *table, frt_text *out);
 json_t *frt_table_json(const frt_table *table);
 json_t *frt_table_basis_json(const frt_table *table);
 
-/* The label that the page puts beside a number; nothing for text and settings. */
-void frt_basis_write_html(frt_column_basis basis, frt_text *out);
-const char *frt_basis_name(frt_column_basis basis); /* or NULL */
+/* "measured", "counted" or "modelled"; "" for text and settings. */
+const char *frt_basis_name(frt_column_basis basis);
+
+/* One of those names as the label that the page puts beside a number. */
+void frt_basis_write_html(const char *name, frt_text *out);
 
 #endif

@@ -77,6 +77,13 @@ static void settle_logarithmic(frt_axis *axis, int most_ticks)
 void frt_axis_settle(frt_axis *axis, int most_ticks)
 {
     axis->nticks = 0;
+    if (axis->rows) {
+        axis->low = -0.5;
+        axis->high = axis->nrows - 0.5;
+        for (int row = 0; row < axis->nrows; row++)
+            add_tick(axis, row);
+        return;
+    }
     if (axis->logarithmic) {
         settle_logarithmic(axis, most_ticks);
         return;
@@ -90,5 +97,7 @@ double frt_axis_pixel(const frt_axis *axis, double value)
 {
     double along = axis->logarithmic ? log(value / axis->low) / log(axis->high / axis->low)
                                      : (value - axis->low) / (axis->high - axis->low);
+    if (axis->rows)
+        along = 1 - along;
     return axis->from + along * (axis->to - axis->from);
 }

@@ -8,11 +8,14 @@
 
 enum { FRT_MAX_TICKS = 24 };
 
-/* The caller sets the first three, and leaves the rest zero. */
+/* The caller sets the first group of fields, and leaves the rest zero. */
 typedef struct frt_axis {
     const char *title;
     frt_unit unit;
     bool logarithmic;
+    /* Or else named rows, which have the values 0, 1... from the top. Only for a y axis. */
+    const char *const *rows;
+    int nrows;
 
     bool has_data;
     double low, high;

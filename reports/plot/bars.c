@@ -2,6 +2,8 @@
 
 #include <math.h>
 
+#include "reports/plot/units.h"
+
 enum { ROW = 26, THICKNESS = 20, GAP = 8, NAME_ROOM = 210, FIGURE_ROOM = 190 };
 
 frt_bars frt_bars_begin(double width, double longest)
@@ -42,6 +44,20 @@ void frt_bars_end_row(frt_bars *bars, const char *name, const char *figure)
     frt_markup_shorten(figure, FRT_FONT_SIZE, bars->svg.width - bars->end.x - GAP, label);
     frt_svg_text(out, (frt_spot){bars->end.x + GAP, y}, "start", "tick", label);
     bars->end = (frt_spot){bars->left, bars->end.y + ROW};
+}
+
+void frt_bars_against_floor(frt_bars *bars, double seconds, double floor, int colour,
+                            const char *name)
+{
+    frt_phrase time = frt_quantity(seconds, FRT_UNIT_SECONDS);
+    char figure[FRT_LABEL_SIZE], details[2 * FRT_LABEL_SIZE];
+    frt_format(figure, sizeof figure, "%s, %s of the limit", time.text,
+               frt_quantity(floor / seconds, FRT_UNIT_PERCENT).text);
+    frt_format(details, sizeof details, "%.200s\n%s (measured)\n%s at the limit (modelled)", name,
+               time.text, frt_quantity(floor, FRT_UNIT_SECONDS).text);
+    frt_bars_segment(bars, fmin(seconds, floor), colour, NULL, details);
+    frt_bars_segment(bars, seconds - floor, FRT_GREY, NULL, details);
+    frt_bars_end_row(bars, name, floor > 0 ? figure : time.text);
 }
 
 void frt_bars_finish(frt_bars *bars, const char *description, frt_text *out)

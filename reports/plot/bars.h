@@ -16,6 +16,11 @@ frt_bars frt_bars_begin(double width, double longest);
 /* `label` is written inside the segment if it fits. It and `details` may be NULL. */
 void frt_bars_segment(frt_bars *bars, double value, int colour, const char *label,
                       const char *details);
+
+/* A whole row for some seconds: up to their floor in colour, and the rest in grey. */
+void frt_bars_against_floor(frt_bars *bars, double seconds, double floor, int colour,
+                            const char *name);
+
 void frt_bars_end_row(frt_bars *bars, const char *name, const char *figure);
 void frt_bars_finish(frt_bars *bars, const char *description, frt_text *out);
 

@@ -75,12 +75,13 @@ static bool take_if_free(frt_layout *layout, const frt_area *area)
     return true;
 }
 
-bool frt_layout_near(frt_layout *layout, frt_spot point, double width, double height, frt_area *out)
+bool frt_layout_near(frt_layout *layout, frt_spot point, double farthest, double width,
+                     double height, frt_area *out)
 {
     static const double gaps[] = {7, 14, 24, 38, 54, 72};
     static const frt_spot sides[] = {{1, 0}, {1, 1},  {-1, 0}, {-1, -1},
                                      {0, 1}, {0, -1}, {1, -1}, {-1, 1}};
-    for (int i = 0; i < FRT_COUNT(gaps); i++) {
+    for (int i = 0; i < FRT_COUNT(gaps) && gaps[i] <= farthest; i++) {
         for (int j = 0; j < FRT_COUNT(sides); j++) {
             double gap = gaps[i] / hypot(sides[j].x, sides[j].y);
             frt_spot centre = {point.x + sides[j].x * (gap + width / 2),

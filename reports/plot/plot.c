@@ -42,13 +42,19 @@ void frt_plot_include(frt_plot *plot, frt_spot point)
     frt_axis_include(&plot->y, point.y);
 }
 
+static const char *tick_label(const frt_axis *axis, int tick, char label[FRT_LABEL_SIZE])
+{
+    frt_phrase number = frt_round_quantity(axis->ticks[tick], axis->unit);
+    return frt_markup_shorten(axis->rows ? axis->rows[tick] : number.text, FRT_FONT_SIZE,
+                              LONGEST_LABEL, label);
+}
+
 static double widest_tick(const frt_axis *axis)
 {
+    char label[FRT_LABEL_SIZE];
     double widest = 0;
-    for (int i = 0; i < axis->nticks; i++) {
-        frt_phrase label = frt_round_quantity(axis->ticks[i], axis->unit);
-        widest = fmax(widest, frt_markup_width(label.text, FRT_FONT_SIZE));
-    }
+    for (int i = 0; i < axis->nticks; i++)
+        widest = fmax(widest, frt_markup_width(tick_label(axis, i, label), FRT_FONT_SIZE));
     return widest;
 }
 
@@ -80,16 +86,17 @@ static void draw_y_axis(frt_plot *plot)
     for (int i = 0; i < axis->nticks; i++) {
         double y = frt_axis_pixel(axis, axis->ticks[i]);
         frt_svg_line(out, (frt_spot){left, y}, (frt_spot){plot->x.to, y}, "grid");
-        if (last - y < FRT_TEXT_HEIGHT || axis->from - y < 0)
+        if (fabs(last - y) < FRT_TEXT_HEIGHT)
             continue;
-        frt_phrase label = frt_round_quantity(axis->ticks[i], axis->unit);
-        frt_svg_text(out, (frt_spot){left - TICK_GAP, fmin(y, axis->from - 3)}, "end", "tick",
-                     label.text);
+        char label[FRT_LABEL_SIZE];
+        frt_spot at = {left - TICK_GAP, fmin(y, axis->from - 3)};
+        frt_svg_text(out, at, "end", "tick", tick_label(axis, i, label));
         last = y;
     }
     frt_svg_line(out, (frt_spot){left, axis->from}, (frt_spot){left, axis->to}, "axis");
     frt_area title = {.centre = {MARGIN + 2, (axis->from + axis->to) / 2}, .direction = {0, -1}};
-    frt_svg_turned_text(out, &title, "name", axis->title);
+    if (axis->title)
+        frt_svg_turned_text(out, &title, "name", axis->title);
 }
 
 void frt_plot_begin(frt_plot *plot, double width, double height)
@@ -175,14 +182,14 @@ void frt_plot_line(frt_plot *plot, frt_spot from, frt_spot to, frt_pen pen, cons
     frt_layout_take(&plot->layout, frt_area_of_line(from, to, 2));
 }
 
-void frt_plot_label(frt_plot *plot, frt_spot point, const char *text)
+static void label_within(frt_plot *plot, frt_spot point, double farthest, const char *text)
 {
     char label[FRT_LABEL_SIZE];
     frt_markup_shorten(text, FRT_FONT_SIZE, LONGEST_LABEL, label);
     double width = frt_markup_width(label, FRT_FONT_SIZE);
     frt_area area;
-    if (!is_inside(plot, point) ||
-        !frt_layout_near(&plot->layout, pixel(plot, point), width, FRT_TEXT_HEIGHT, &area))
+    if (!is_inside(plot, point) || !frt_layout_near(&plot->layout, pixel(plot, point), farthest,
+                                                    width, FRT_TEXT_HEIGHT, &area))
         return;
 
     /* The width is an upper bound, so the text is anchored at the end that faces its point. */
@@ -200,15 +207,23 @@ void frt_plot_label(frt_plot *plot, frt_spot point, const char *text)
     }
 }
 
-bool frt_plot_label_line(frt_plot *plot, frt_spot from, frt_spot to, const char *text)
+void frt_plot_label(frt_plot *plot, frt_spot point, const char *text)
+{
+    label_within(plot, point, INFINITY, text);
+}
+
+void frt_plot_tag(frt_plot *plot, frt_spot point, const char *text)
+{
+    label_within(plot, point, LEADER_FROM, text);
+}
+
+void frt_plot_label_line(frt_plot *plot, frt_spot from, frt_spot to, const char *text)
 {
     double width = frt_markup_width(text, FRT_FONT_SIZE);
     frt_area area;
-    if (!clip_line(plot, &from, &to) ||
-        !frt_layout_along(&plot->layout, from, to, width, FRT_TEXT_HEIGHT, &area))
-        return false;
-    frt_svg_turned_text(&plot->svg.body, &area, "ceiling", text);
-    return true;
+    if (clip_line(plot, &from, &to) &&
+        frt_layout_along(&plot->layout, from, to, width, FRT_TEXT_HEIGHT, &area))
+        frt_svg_turned_text(&plot->svg.body, &area, "ceiling", text);
 }
 
 void frt_plot_finish(frt_plot *plot, const char *description, frt_text *out)

@@ -8,8 +8,6 @@
 #include "reports/plot/axis.h"
 #include "reports/plot/svg.h"
 
-enum { FRT_WIDE_FIGURE = 960, FRT_HALF_FIGURE = 470 };
-
 typedef struct frt_plot {
     frt_axis x, y;
     frt_svg svg;
@@ -29,9 +27,11 @@ bool frt_plot_needs_speck(const frt_plot *plot, frt_spot point);
 void frt_plot_mark(frt_plot *plot, frt_spot point, frt_pen pen, const char *details);
 void frt_plot_line(frt_plot *plot, frt_spot from, frt_spot to, frt_pen pen, const char *details);
 
-/* A label is left out if there is no room for it. */
+/* Each is left out if there is no room for it. A label may stand some way off, with a line to its
+   point; a tag stands right beside it. */
+void frt_plot_tag(frt_plot *plot, frt_spot point, const char *text);
 void frt_plot_label(frt_plot *plot, frt_spot point, const char *text);
-bool frt_plot_label_line(frt_plot *plot, frt_spot from, frt_spot to, const char *text);
+void frt_plot_label_line(frt_plot *plot, frt_spot from, frt_spot to, const char *text);
 
 /* Appends the figure and releases the plot. The description is for screen readers. */
 void frt_plot_finish(frt_plot *plot, const char *description, frt_text *out);

@@ -2,7 +2,13 @@
 
 #include <math.h>
 
-enum { LEGEND_ROW = 18, LEGEND_MARGIN = 12, LEGEND_SAMPLE = 22, LEGEND_GAP = 12 };
+enum {
+    LEGEND_ROW = 18,
+    LEGEND_MARGIN = 12,
+    LEGEND_SAMPLE = 22,
+    LEGEND_GAP = 12,
+    HEADING_SIZE = 14
+};
 
 /* From the middle of a line of text down to its baseline. */
 static const double baseline = 0.35 * FRT_FONT_SIZE;
@@ -72,6 +78,15 @@ void frt_svg_mark(frt_text *out, frt_spot at, frt_pen pen, const char *details)
     else
         frt_text_add(out, " d=\"M%.1f %.1fm-8 0h16\"", at.x, at.y);
     frt_svg_end_shape(out, tag, details);
+}
+
+void frt_svg_heading(frt_svg *svg, const char *text)
+{
+    char label[FRT_LABEL_SIZE];
+    frt_markup_shorten(text, HEADING_SIZE, svg->width - 2 * LEGEND_MARGIN, label);
+    svg->legend_end = (frt_spot){svg->width, svg->legend_end.y + LEGEND_ROW + 4};
+    frt_svg_text(&svg->legend, (frt_spot){LEGEND_MARGIN, svg->legend_end.y - 9}, "start", "heading",
+                 label);
 }
 
 void frt_svg_legend(frt_svg *svg, frt_pen pen, const char *name)

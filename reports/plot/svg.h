@@ -6,6 +6,7 @@
 #include "reports/plot/markup.h"
 
 enum { FRT_FONT_SIZE = 11, FRT_TEXT_HEIGHT = 14, FRT_COLOURS = 8, FRT_GREY = -1 };
+enum { FRT_WIDE_FIGURE = 960, FRT_HALF_FIGURE = 470 };
 
 typedef enum frt_mark {
     FRT_MARK_SPECK, /* small and faint, for clouds of points */
@@ -43,6 +44,8 @@ void frt_svg_start_shape(frt_text *out, const char *tag, frt_pen pen);
 void frt_svg_end_shape(frt_text *out, const char *tag, const char *details);
 void frt_svg_mark(frt_text *out, frt_spot at, frt_pen pen, const char *details);
 
+/* A heading takes a row of the legend to itself. */
+void frt_svg_heading(frt_svg *svg, const char *text);
 void frt_svg_legend(frt_svg *svg, frt_pen pen, const char *name);
 
 /* Appends the <svg> element, whose body is `height` high, and releases the figure. */

@@ -1,0 +1,89 @@
+#include "reports/data.h"
+
+#include <math.h>
+#include <string.h>
+
+frt_timing frt_timing_of(const frt_report_view *view, frt_work work, double seconds)
+{
+    frt_timing timing = {.work = work, .seconds = seconds, .floor = NAN, .bound = ""};
+    const frt_calibration *calibration = &view->device->calibration;
+    double floor = view->device->calibrated ? frt_floor_seconds(calibration, &work) : NAN;
+    if (floor > 0) {
+        timing.floor = floor;
+        timing.bound = frt_bound_name(calibration, &work);
+    }
+    return timing;
+}
+
+frt_timing frt_timing_of_run_kernel(const frt_report_view *view, const frt_db_run_kernel *kernel)
+{
+    frt_work work = {.precision = view->precision,
+                     .flops = kernel->flops,
+                     .bytes = kernel->bytes,
+                     .bytes_written = NAN};
+    return frt_timing_of(view, work, kernel->seconds);
+}
+
+double frt_timing_excess(const frt_timing *timing)
+{
+    return fmax(timing->seconds - timing->floor, 0);
+}
+
+double frt_view_fraction(const frt_report_view *view)
+{
+    double floor = 0, seconds = 0;
+    for (int i = 0; i < view->nwinners; i++) {
+        const frt_timing *timing = &view->by_excess[i]->timing;
+        if (timing->floor > 0) {
+            floor += timing->floor;
+            seconds += timing->seconds;
+        }
+    }
+    return seconds > 0 ? floor / seconds : NAN;
+}
+
+double frt_run_floor(const frt_report_view *view, const frt_db_run *run)
+{
+    double floor = 0;
+    for (int i = 0; i < run->nkernels; i++)
+        floor += fmax(frt_timing_of_run_kernel(view, &run->kernels[i]).floor, 0);
+    return floor > 0 ? floor : NAN;
+}
+
+double frt_run_kernel_seconds(const frt_db_run *run)
+{
+    double seconds = 0;
+    for (int i = 0; i < run->nkernels; i++)
+        seconds += fmax(run->kernels[i].seconds, 0);
+    return seconds > 0 ? seconds : NAN;
+}
+
+double frt_run_gain(const frt_db_run *run, const frt_db_run *other)
+{
+    return ((double)run->dofs / run->seconds) / ((double)other->dofs / other->seconds);
+}
+
+double frt_trial_seconds(const frt_report_kernel *kernel, const frt_db_trial *trial)
+{
+    const frt_db_evidence *evidence = &trial->evidence;
+    if (trial->stale || !frt_outcome_timed(trial->outcome) || !(evidence->seconds > 0))
+        return NAN;
+    return evidence->seconds * (double)kernel->record->best.n / (double)evidence->n;
+}
+
+double frt_seconds_elsewhere(const frt_report_kernel *kernel, const frt_report_view *other)
+{
+    const frt_db_record *own = kernel->record;
+    double seconds = NAN, nearest = INFINITY;
+    for (int i = 0; other->precision == own->key.precision && i < other->nwinners; i++) {
+        const frt_db_record *twin = other->by_excess[i]->record;
+        if (strcmp(twin->key.hash, own->key.hash) != 0)
+            continue;
+        double scale = (double)own->best.n / (double)twin->best.n;
+        if (fabs(log(scale)) < nearest) {
+            nearest = fabs(log(scale));
+            seconds = twin->best.seconds * scale;
+        }
+    }
+    return seconds;
+}

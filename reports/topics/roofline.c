@@ -1,0 +1,226 @@
+/* The roofline: every kernel and trial under the device's ceilings. */
+#include <math.h>
+#include <string.h>
+
+#include "reports/plot/plot.h"
+#include "reports/topics/topics.h"
+
+enum { HEIGHT = 520, MOST_LABELS = 30, MOST_TRIAL_DETAILS = 10000, DETAILS_SIZE = 1024 };
+
+/* Kernels whose names start with the same word, such as an element's shape, share a colour. */
+typedef struct families {
+    int count; /* FRT_COLOURS + 1 if there are more than colours */
+    char names[FRT_COLOURS][32];
+} families;
+
+static int colour_of(families *known, const frt_report_kernel *kernel)
+{
+    char word[sizeof known->names[0]];
+    const char *name = kernel->record->key.name;
+    frt_format(word, sizeof word, "%.*s", (int)strcspn(name, "-_ "), name);
+    for (int i = 0; i < known->count && i < FRT_COLOURS; i++)
+        if (strcmp(known->names[i], word) == 0)
+            return i;
+    if (known->count >= FRT_COLOURS) {
+        known->count = FRT_COLOURS + 1;
+        return FRT_GREY;
+    }
+    memcpy(known->names[known->count], word, sizeof word);
+    return known->count++;
+}
+
+static frt_spot place(double flops, double bytes, double seconds)
+{
+    return (frt_spot){flops / bytes, flops / seconds};
+}
+
+static frt_spot place_at(const frt_report_kernel *kernel, double seconds)
+{
+    return place(kernel->timing.work.flops, kernel->timing.work.bytes, seconds);
+}
+
+static frt_spot place_trial(const frt_report_kernel *kernel, const frt_db_trial *trial)
+{
+    const frt_db_evidence *evidence = &trial->evidence;
+    bool timed = isfinite(frt_trial_seconds(kernel, trial));
+    return place(evidence->flops, evidence->bytes, timed ? evidence->seconds : NAN);
+}
+
+static void include_kernels(frt_plot *plot, const frt_report_view *view)
+{
+    for (int i = 0; i < view->nwinners; i++) {
+        const frt_report_kernel *kernel = view->by_excess[i];
+        frt_plot_include(plot, place_at(kernel, kernel->timing.seconds));
+        frt_plot_include(plot, place_at(kernel, kernel->record->default_seconds));
+        for (int j = 0; j < kernel->ntrials; j++)
+            frt_plot_include(plot, place_trial(kernel, &kernel->trials[j]));
+    }
+}
+
+static void include_roof(frt_plot *plot, double bandwidth, double peak)
+{
+    double ridge = peak / bandwidth;
+    double left = plot->x.has_data ? fmin(plot->x.low / 1.5, ridge / 4) : ridge / 100;
+    double right = fmax(plot->x.high * 1.5, ridge * 3);
+    frt_plot_include(plot, (frt_spot){left, left * bandwidth});
+    frt_plot_include(plot, (frt_spot){right, peak * 1.25});
+}
+
+typedef struct ceiling {
+    frt_spot from, to; /* a label starts from `from` */
+    bool is_limit;     /* one of the two that give a kernel's floor */
+    char label[96];
+} ceiling;
+
+enum { MOST_CEILINGS = FRT_MAX_LEVELS + FRT_ARITHMETICS };
+
+static int list_ceilings(const frt_plot *plot, const frt_report_view *view,
+                         ceiling out[MOST_CEILINGS])
+{
+    const frt_calibration *calibration = &view->device->calibration;
+    double peak = frt_peak_flops(calibration, view->precision), fastest = 0;
+    int count = 0;
+    for (int i = calibration->nlevels - 1; i >= 0; i--) {
+        double rate = calibration->levels[i].rates[FRT_COPY].value;
+        fastest = fmax(fastest, rate);
+        if (!(plot->x.low < peak / rate))
+            continue;
+        out[count] = (ceiling){{plot->x.low, plot->x.low * rate},
+                               {peak / rate, peak},
+                               i == calibration->nlevels - 1,
+                               ""};
+        frt_format(out[count].label, sizeof out[count].label, "%s %s", calibration->levels[i].name,
+                   frt_quantity(rate, FRT_UNIT_BYTE_RATE).text);
+        count++;
+    }
+    for (int unit = FRT_ARITHMETICS - 1; unit >= 0; unit--) {
+        double rate = calibration->peaks[view->precision][unit].value;
+        if (!(rate > 0))
+            continue;
+        out[count] = (ceiling){{plot->x.high, rate}, {rate / fastest, rate}, rate == peak, ""};
+        frt_format(out[count].label, sizeof out[count].label, "%s %s", frt_arithmetic_name(unit),
+                   frt_quantity(rate, FRT_UNIT_FLOP_RATE).text);
+        count++;
+    }
+    return count;
+}
+
+static const char *describe(const frt_report_kernel *kernel, const char *role, const char *variant,
+                            double seconds, char out[DETAILS_SIZE])
+{
+    const frt_timing *timing = &kernel->timing;
+    frt_format(out, DETAILS_SIZE,
+               "%.200s: %s\n%.400s\n%s, %s, %s (measured)\n%s FLOP per byte (counted)\n"
+               "%s of the limit (modelled)",
+               kernel->label, role, variant, frt_quantity(seconds, FRT_UNIT_SECONDS).text,
+               frt_quantity(timing->work.flops / seconds, FRT_UNIT_FLOP_RATE).text,
+               frt_quantity(timing->work.bytes / seconds, FRT_UNIT_BYTE_RATE).text,
+               frt_quantity(timing->work.flops / timing->work.bytes, FRT_UNIT_NONE).text,
+               frt_quantity(timing->floor / seconds, FRT_UNIT_PERCENT).text);
+    return out;
+}
+
+static void draw_trials(frt_plot *plot, const frt_report_view *view, families *known)
+{
+    char details[DETAILS_SIZE];
+    int drawn = 0;
+    for (int i = 0; i < view->nkernels; i++) {
+        const frt_report_kernel *kernel = &view->kernels[i];
+        frt_pen pen = {FRT_MARK_SPECK, colour_of(known, kernel)};
+        for (int j = 0; j < kernel->ntrials; j++) {
+            const frt_db_trial *trial = &kernel->trials[j];
+            frt_spot point = place_trial(kernel, trial);
+            if (!frt_plot_needs_speck(plot, point))
+                continue;
+            frt_plot_mark(plot, point, pen,
+                          drawn++ < MOST_TRIAL_DETAILS
+                              ? describe(kernel, "a trial", trial->evidence.variant,
+                                         frt_trial_seconds(kernel, trial), details)
+                              : NULL);
+        }
+    }
+}
+
+static void draw_winners(frt_plot *plot, const frt_report_view *view, families *known)
+{
+    char details[DETAILS_SIZE];
+    for (int i = 0; i < view->nwinners; i++) {
+        const frt_report_kernel *kernel = view->by_excess[i];
+        const frt_db_record *record = kernel->record;
+        frt_plot_mark(plot, place_at(kernel, record->default_seconds),
+                      (frt_pen){FRT_MARK_RING, colour_of(known, kernel)},
+                      describe(kernel, "the default", record->default_variant,
+                               record->default_seconds, details));
+    }
+    for (int i = 0; i < view->nwinners; i++) {
+        const frt_report_kernel *kernel = view->by_excess[i];
+        const frt_db_evidence *best = &kernel->record->best;
+        frt_plot_mark(plot, place_at(kernel, best->seconds),
+                      (frt_pen){FRT_MARK_DOT, colour_of(known, kernel)},
+                      describe(kernel, "the winner", best->variant, best->seconds, details));
+    }
+}
+
+static void draw_legend(frt_svg *svg, const frt_report_view *view, const families *known)
+{
+    if (view->device->calibrated)
+        frt_svg_legend(svg, (frt_pen){FRT_MARK_LINE, FRT_GREY}, "limit");
+    if (view->nwinners == 0)
+        return;
+    int colour = known->count == 1 ? 0 : FRT_GREY;
+    frt_svg_legend(svg, (frt_pen){FRT_MARK_DOT, colour}, "winner");
+    frt_svg_legend(svg, (frt_pen){FRT_MARK_RING, colour}, "default");
+    frt_svg_legend(svg, (frt_pen){FRT_MARK_SPECK, colour}, "trial");
+    for (int i = 0; known->count > 1 && i < known->count; i++) {
+        bool named = i < FRT_COLOURS;
+        frt_svg_legend(svg, (frt_pen){FRT_MARK_SQUARE, named ? i : FRT_GREY},
+                       named ? known->names[i] : "others");
+    }
+}
+
+static void draw_roofline(const frt_subject *subject, frt_text *out)
+{
+    const frt_report_view *view = subject->view;
+    const frt_calibration *calibration = &view->device->calibration;
+    frt_plot plot = {
+        .x = {.title = "Arithmetic intensity (FLOP per byte, counted)", .logarithmic = true},
+        .y = {.title = "Speed (measured)", .unit = FRT_UNIT_FLOP_RATE, .logarithmic = true}};
+    include_kernels(&plot, view);
+    if (view->device->calibrated)
+        include_roof(&plot, frt_copy_bandwidth(calibration),
+                     frt_peak_flops(calibration, view->precision));
+    if (!plot.x.has_data)
+        return;
+    frt_plot_begin(&plot, FRT_WIDE_FIGURE, HEIGHT);
+
+    ceiling ceilings[MOST_CEILINGS];
+    int nceilings = view->device->calibrated ? list_ceilings(&plot, view, ceilings) : 0;
+    for (const ceiling *line = ceilings; line < ceilings + nceilings; line++)
+        frt_plot_line(&plot, line->from, line->to,
+                      (frt_pen){line->is_limit ? FRT_MARK_LINE : FRT_MARK_DASHES, FRT_GREY},
+                      line->label);
+    families known = {0};
+    draw_trials(&plot, view, &known);
+    draw_winners(&plot, view, &known);
+    for (const ceiling *line = ceilings; line < ceilings + nceilings; line++)
+        frt_plot_label_line(&plot, line->from, line->to, line->label);
+    for (int i = 0; i < view->nwinners && i < MOST_LABELS; i++) {
+        const frt_report_kernel *kernel = view->by_excess[i];
+        frt_plot_label(&plot, place_at(kernel, kernel->timing.seconds), kernel->label);
+    }
+    char title[FRT_LABEL_SIZE];
+    frt_format(title, sizeof title, "%s, %s", view->device->label,
+               frt_precision_name(view->precision));
+    frt_svg_heading(&plot.svg, title);
+    draw_legend(&plot.svg, view, &known);
+    frt_plot_finish(&plot, "Roofline of the tuned kernels", out);
+}
+
+const frt_report_figure frt_roofline_figure = {
+    "roofline", FRT_OF_VIEW,
+    "Speed {measured} against intensity {counted}, under the device's ceilings {measured}. The "
+    "solid line is the limit: memory's copy rate, then the arithmetic peak. A kernel can pass it "
+    "if "
+    "its data stay in a cache or are mostly read. One with no FLOPs has no place here, and is held "
+    "against the copy rate below.",
+    draw_roofline};
