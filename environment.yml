@@ -11,7 +11,6 @@ dependencies:
   - jansson
   - liblzma-devel
   - zlib
-  - liblapacke
   - libopenblas
   # Optional. On a cluster, leave out openmpi and use the site's own MPI.
   - hdf5

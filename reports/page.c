@@ -92,7 +92,7 @@ static void write_verdict(const frt_subject *subject, frt_text *out)
         else if (strcmp(question, asked) != 0)
             frt_text_add(out, "%s\n<dt>%s</dt><dd>", row > 1 ? "</dd>" : "", question);
         else
-            frt_text_add(out, " ");
+            frt_text_add(out, "<br>");
         asked = question;
         frt_markup_escape(out, frt_table_text_at(&findings, row, FRT_FINDING_ANSWER));
         frt_basis_write_html(frt_table_text_at(&findings, row, FRT_FINDING_BASIS), out);

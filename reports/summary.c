@@ -29,14 +29,12 @@ static void write_verdict(const frt_subject *subject, frt_text *out)
     frt_table findings = {.columns = frt_verdict_table.columns};
     frt_verdict_table.fill(subject, &findings);
     const char *asked = "";
-    int column = 0;
     for (size_t row = 0; row < frt_table_rows(&findings); row++) {
         const char *question = frt_table_text_at(&findings, row, FRT_FINDING_QUESTION);
         const char *basis = frt_table_text_at(&findings, row, FRT_FINDING_BASIS);
-        if (strcmp(question, asked) != 0) {
-            frt_text_add(out, "\n  %s", question);
-            column = 2 + frt_markup_length(question);
-        }
+        const char *heading = strcmp(question, asked) == 0 ? "" : question;
+        frt_text_add(out, "\n  %s", heading);
+        int column = 2 + frt_markup_length(heading);
         asked = question;
         write_wrapped(frt_table_text_at(&findings, row, FRT_FINDING_ANSWER), &column, out);
         char label[16];

@@ -7,7 +7,7 @@
 
 frt_area frt_area_upright(frt_spot centre, double width, double height)
 {
-    return (frt_area){centre, {1, 0}, width, height};
+    return (frt_area){centre, {1, 0}, width, height, false};
 }
 
 frt_area frt_area_of_line(frt_spot from, frt_spot to, double thickness)
@@ -75,6 +75,15 @@ static bool take_if_free(frt_layout *layout, const frt_area *area)
     return true;
 }
 
+static bool crosses_label(const frt_layout *layout, frt_spot from, frt_spot to)
+{
+    frt_area line = frt_area_of_line(from, to, 1);
+    for (size_t i = 0; i < layout->count; i++)
+        if (layout->taken[i].is_label && frt_areas_overlap(&line, &layout->taken[i]))
+            return true;
+    return false;
+}
+
 bool frt_layout_near(frt_layout *layout, frt_spot point, double farthest, double width,
                      double height, frt_area *out)
 {
@@ -87,7 +96,9 @@ bool frt_layout_near(frt_layout *layout, frt_spot point, double farthest, double
             frt_spot centre = {point.x + sides[j].x * (gap + width / 2),
                                point.y + sides[j].y * (gap + height / 2)};
             *out = frt_area_upright(centre, width, height);
-            if (take_if_free(layout, out))
+            out->is_label = true;
+            frt_spot edge = {point.x + sides[j].x * gap, point.y + sides[j].y * gap};
+            if ((i == 0 || !crosses_label(layout, point, edge)) && take_if_free(layout, out))
                 return true;
         }
     }
@@ -108,7 +119,7 @@ bool frt_layout_along(frt_layout *layout, frt_spot from, frt_spot to, double wid
             double along = start + width / 2;
             frt_spot centre = {from.x + along * forward.x + offset * down.x,
                                from.y + along * forward.y + offset * down.y};
-            *out = (frt_area){centre, reading, width, height};
+            *out = (frt_area){centre, reading, width, height, true};
             if (take_if_free(layout, out))
                 return true;
         }

@@ -13,6 +13,7 @@ typedef struct frt_spot {
 typedef struct frt_area {
     frt_spot centre, direction;
     double width, height;
+    bool is_label;
 } frt_area;
 
 frt_area frt_area_upright(frt_spot centre, double width, double height);
@@ -31,7 +32,8 @@ void frt_layout_take(frt_layout *layout, frt_area area);
 void frt_layout_free(frt_layout *layout);
 
 /* Each takes a free area of the given size, and returns false if there is none. The first looks
-   around a point, near by first; the second looks beside a line, from its start onwards. */
+   around a point, near by first, for a place in sight of it; the second looks beside a line, from
+   its start onwards. */
 bool frt_layout_near(frt_layout *layout, frt_spot point, double farthest, double width,
                      double height, frt_area *out);
 bool frt_layout_along(frt_layout *layout, frt_spot from, frt_spot to, double width, double height,

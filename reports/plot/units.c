@@ -61,6 +61,7 @@ static frt_phrase write_quantity(double value, frt_unit unit, bool trim)
     for (; fabs(value) >= steps->base - 0.5 && steps->names[step + 1]; step++)
         value /= steps->base;
 
+    trim |= unit == FRT_UNIT_BYTES && step == 0 && value == floor(value);
     frt_phrase phrase;
     const char *name = steps->names[step];
     if (unit == FRT_UNIT_PERCENT && fabs(value) >= 0.95 && fabs(value) < 1e6)

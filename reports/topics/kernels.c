@@ -84,7 +84,7 @@ static void draw_limits(const frt_subject *subject, frt_text *out)
 
     frt_bars bars = frt_bars_begin(FRT_WIDE_FIGURE, longest);
     frt_svg_legend(&bars.svg, (frt_pen){FRT_MARK_SQUARE, 0}, "time at the limit");
-    frt_svg_legend(&bars.svg, (frt_pen){FRT_MARK_SQUARE, FRT_GREY}, "time over it");
+    frt_svg_legend(&bars.svg, (frt_pen){FRT_MARK_SQUARE, FRT_GREY}, "the rest");
     for (int i = 0; i < count; i++) {
         const frt_report_kernel *kernel = view->by_excess[i];
         frt_bars_against_floor(&bars, kernel->timing.seconds, kernel->timing.floor, 0,

@@ -97,7 +97,8 @@ static int list_ceilings(const frt_plot *plot, const frt_report_view *view,
         double rate = calibration->peaks[view->precision][unit].value;
         if (!(rate > 0))
             continue;
-        out[count] = (ceiling){{plot->x.high, rate}, {rate / fastest, rate}, rate == peak, ""};
+        double reaches = rate == peak ? frt_copy_bandwidth(calibration) : fastest;
+        out[count] = (ceiling){{plot->x.high, rate}, {rate / reaches, rate}, rate == peak, ""};
         frt_format(out[count].label, sizeof out[count].label, "%s %s", frt_arithmetic_name(unit),
                    frt_quantity(rate, FRT_UNIT_FLOP_RATE).text);
         count++;

@@ -169,7 +169,8 @@ static void draw_stages(const frt_subject *subject, frt_text *out)
                 frt_bars_against_floor(&bars, kernel->seconds, floor, i, kernel->name);
         }
     }
-    frt_svg_legend(&bars.svg, (frt_pen){FRT_MARK_SQUARE, FRT_GREY}, "time over the limit");
+    frt_svg_legend(&bars.svg, (frt_pen){FRT_MARK_SQUARE, FRT_GREY},
+                   "time that the limit does not explain");
     frt_bars_finish(&bars, "Time of each kernel against the limit, fused and chained", out);
 }
 

@@ -1,5 +1,6 @@
 /* The verdict: a view's results in plain words. It is about the latest case if there is one, and
    otherwise about the tuned kernels. */
+#include <ctype.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -26,7 +27,7 @@ typedef struct verdict {
     const char *question; /* that is being answered */
 } verdict;
 
-static FRT_PRINTF(3) void say(verdict *to, frt_basis basis, const char *format, ...)
+static FRT_PRINTF(3) void say(verdict *to, frt_column_basis basis, const char *format, ...)
 {
     frt_text answer = {0};
     va_list args;
@@ -164,11 +165,11 @@ static void say_bounds(verdict *to)
     for (int i = 0; i < FRT_COUNT(bounds); i++) {
         double share = share_bound_by(to, bounds[i].name);
         if (share > 0)
-            frt_text_add(&list, "%s%s for %s", list.length ? ", " : "", bounds[i].words,
-                         percent(share).text);
+            frt_text_add(&list, "%s%s for %s%s", list.length ? ", " : "", bounds[i].words,
+                         percent(share).text, list.length ? "" : " of the time");
     }
     if (list.length)
-        say(to, FRT_BASIS_MODELLED, "By share of the time: %s.", list.data);
+        say(to, FRT_BASIS_MODELLED, "%c%s.", toupper(list.data[0]), list.data + 1);
     frt_text_free(&list);
     say(to, FRT_BASIS_MEASURED, "Memory copies %s, and the %s peak is %s.",
         frt_quantity(frt_copy_bandwidth(calibration), FRT_UNIT_BYTE_RATE).text,
@@ -199,9 +200,9 @@ static void say_remainder(verdict *to)
         double share = frt_timing_excess(&to->parts[i].timing) / excess;
         if (share > negligible)
             frt_text_add(&list, "%s%s%s in %s", list.length ? ", " : ": ", percent(share).text,
-                         list.length ? "" : " of it", to->parts[i].name);
+                         list.length ? "" : " of that is", to->parts[i].name);
     }
-    say(to, FRT_BASIS_MODELLED, "%s of %s is over the limit%s.",
+    say(to, FRT_BASIS_MODELLED, "The limit accounts for all but %s of %s%s.",
         frt_quantity(excess, FRT_UNIT_SECONDS).text, frt_quantity(seconds, FRT_UNIT_SECONDS).text,
         frt_text_string(&list));
     frt_text_free(&list);

@@ -64,8 +64,8 @@ function hover(shape) {
   return visible("#tip").map((tip) => tip.textContent)[0] ?? null;
 }
 
-function sortedByFirstNumber(table) {
-  const heading = table?.querySelector("th.number");
+function sortedByTime(table) {
+  const heading = table?.querySelector("th:has(.measured)");
   heading?.click();
   const rows = heading ? [...table.tBodies[0].rows] : [];
   return rows.map((row) => Number(row.cells[heading.cellIndex].dataset.value ?? -1));
@@ -79,7 +79,7 @@ function inspectView(view) {
     alone: visible(".view").length === 1 && !view.hidden,
     faults: visible("svg.figure").flatMap(labelFaults),
     tip: hover(view.querySelector(".dot:has(title)")),
-    sorted: sortedByFirstNumber(view.querySelector("table")),
+    sorted: sortedByTime(view.querySelector("table")),
     scrolls: document.documentElement.scrollWidth > document.documentElement.clientWidth,
   };
 }

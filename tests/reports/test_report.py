@@ -1,0 +1,215 @@
+"""frtune report, on databases of made-up results whose right answers are known."""
+
+import csv
+import json
+import re
+import shutil
+import subprocess
+from pathlib import Path
+from urllib.parse import unquote
+from xml.etree import ElementTree
+
+import pytest
+
+MARKUP = "=1+1</svg></title><script>alert('x')</script>&amp;\"{measured}\", 漢字 " + "W" * 50
+GPU = "Invented GPU (cuda)"
+FIGURES = {
+    *("roofline", "limits", "plans", "stages", "progress", "effects"),
+    *("predictions", "bandwidth", "transfers", "placement", "comparison"),
+}
+
+
+@pytest.fixture
+def invent(build, scratch):
+    def write(kernels=14, trials=60, name="sample"):
+        program = build / "tests/reports/invent_database"
+        subprocess.run([program, "frtune.db", str(kernels), str(trials), name], check=True)
+
+    return write
+
+
+def rows(report, table, **wanted):
+    wanted = {"device": GPU, "precision": "f64", **wanted}
+    return [row for row in report[table] if wanted.items() <= row.items()]
+
+
+def answers(report, **view):
+    return " ".join(row["answer"] for row in rows(report, "verdict", **view))
+
+
+def read_csv(path):
+    with open(path, newline="", encoding="utf-8") as file:
+        return list(csv.DictReader(file))
+
+
+def in_browser(scratch, *options):
+    """What inspect_page.js sees of the default page."""
+    chromium = shutil.which("chromium") or pytest.skip("needs chromium")
+    script = Path(__file__).with_name("inspect_page.js").read_text()
+    page = (scratch / "frtune-report.html").read_text()
+    probe = scratch / "probe.html"
+    probe.write_text(page.replace("</body>", f"<script>{script}</script></body>"))
+    command = [chromium, "--headless", "--no-sandbox", "--disable-gpu", "--window-size=1100,900"]
+    command += ["--disable-background-networking", f"--user-data-dir={scratch / 'profile'}"]
+    command += [*options, "--dump-dom", probe.as_uri()]
+    dom = subprocess.run(command, capture_output=True, text=True, timeout=120, check=True).stdout
+    return json.loads(unquote(re.search(r"<body>seen: ([^<\s]*)", dom)[1]))
+
+
+def test_verdict_of_a_solver_run(frtune, invent):
+    invent()
+    verdict = answers(frtune.json("report"))
+    assert verdict.startswith("sample runs at 50% of this device's limit, bound by memory")
+    assert "35.0 GDoF/s" in verdict
+    assert "4.00× the speed of the chain" in verdict
+    assert "all but 1.00 ms of 2.00 ms: 50% of that is in faces, 50% in volume" in verdict
+    assert "48 B up to the device and 16 B down" in verdict
+
+
+def test_verdict_of_kernels_and_of_an_uncalibrated_device(frtune, invent):
+    invent()
+    report = frtune.json("report")
+    verdict = answers(report, device="Invented CPU (cpu, 16 threads)")
+    assert verdict.startswith("The 4 tuned kernels run at 80% of this device's limit")
+    assert "2.00× the speed of the defaults" in verdict
+    assert "limit is not known" in answers(report, device="sample (opencl)")
+    assert rows(report, "kernels", device="sample (opencl)")[0]["roofline_fraction"] is None
+
+
+def test_every_number_has_its_basis(frtune, invent):
+    invent()
+    report = frtune.json("report")
+    for row in rows(report, "kernels"):
+        assert row["roofline_fraction"] == pytest.approx(0.8)
+        assert row["bound"] == ("arithmetic" if row["intensity"] > 15 else "memory")
+    basis = report["basis"]["kernels"]
+    assert [basis[key] for key in ("seconds", "bytes", "floor_seconds")] == [
+        "measured",
+        "counted",
+        "modelled",
+    ]
+
+
+def test_transfers_and_break_even(frtune, invent):
+    invent()
+    (row,) = rows(frtune.json("report"), "offload", name="sample")
+    size = 512 * 2**20
+    copies = 2 * 8e-6 + size / 50e9
+    assert row["pinned_seconds"] == pytest.approx(row["seconds"] + copies, rel=1e-3)
+    assert row["cpu_seconds"] == pytest.approx(size / 100e9 / 0.8)
+    assert row["break_even"] == 2
+
+
+def test_effects_agree_with_the_trials(frtune, invent):
+    invent()
+    report = frtune.json("report", "hex-p3")
+    timed = [row for row in rows(report, "trials") if row["outcome"] == "ok"]
+    effects = rows(report, "effects")
+    assert effects[0]["parameter"] == "mapping"
+    for effect in effects:
+        setting = f"{effect['parameter']}={effect['value']}"
+        times = [row["seconds"] for row in timed if setting in row["variant"].split(",")]
+        assert (effect["trials"], effect["best_seconds"]) == (len(times), pytest.approx(min(times)))
+
+
+def test_missing_counters_are_unavailable_and_never_zero(frtune, invent, scratch):
+    invent()
+    report = frtune.json("report")
+    assert rows(report, "devices")[0]["counters"].startswith("unavailable: ")
+    assert {(row["cycles"], row["instructions"]) for row in report["counters"]} == {(123456, None)}
+    page = (scratch / "frtune-report.html").read_text()
+    assert "Counters are unavailable" in page
+    assert ">unavailable</td>" in page
+
+
+def test_kernel_without_flops(frtune, invent, scratch):
+    invent()
+    report = frtune.json("report", "--precision", "f32", "--device", "cuda")
+    assert [(row["flops"], row["bound"]) for row in report["kernels"]] == [(0, "memory")]
+    page = (scratch / "frtune-report.html").read_text()
+    assert "80% of the limit" in page
+    assert not re.search(r"\b(nan|inf)\b", page, re.IGNORECASE)
+
+
+def test_empty_database(frtune, scratch):
+    run = frtune("report")
+    assert "does not exist" in run.stderr
+    assert "This database is empty" in (scratch / "frtune-report.html").read_text()
+    assert not (scratch / "frtune.db").exists()
+    assert frtune.json("report")["kernels"] == []
+
+
+@pytest.mark.unsanitized
+@pytest.mark.parametrize("kernels", [4, 1000])
+def test_100000_trials_give_a_page_that_can_be_sent(frtune, invent, scratch, kernels):
+    invent(kernels, 100_000 // kernels)
+    assert "Of 100,000 trials" in frtune("report").stdout
+    assert (scratch / "frtune-report.html").stat().st_size < 10e6
+
+
+def test_exports_keep_names_as_text(frtune, invent, scratch):
+    invent(name=MARKUP)
+    frtune("report", "--export", "out")
+    figures = list((scratch / "out").glob("*.svg"))
+    assert {path.stem.split("-")[3] for path in figures} == FIGURES
+    for path in figures:
+        assert not [each for each in ElementTree.parse(path).iter() if "script" in each.tag]
+    roofline = ElementTree.parse(scratch / "out/1-cuda-f64-roofline.svg")
+    assert any(MARKUP in text for text in roofline.getroot().itertext())
+    assert "'" + MARKUP in {row["name"] for row in read_csv(scratch / "out/kernels.csv")}
+    assert MARKUP in {row["name"] for row in frtune.json("report")["kernels"]}
+
+
+def test_bytes_that_are_not_text(frtune, invent, scratch):
+    invent(name=b"a\xff\x1b[2J\xed\xa0\x80\xe2\x82")
+    assert "\x1b" not in frtune("report", "-o", "roofline.svg").stdout
+    assert "a\ufffd\ufffd[2J" in "".join(ElementTree.parse("roofline.svg").getroot().itertext())
+
+
+def test_file_formats_agree(frtune, invent, scratch):
+    invent()
+    printed = frtune("report", "--text").stdout
+    assert [path.name for path in scratch.glob("*.html")] == []
+    for name in ("a.txt", "a.json", "a.csv"):
+        frtune("report", "-o", name)
+    assert (scratch / "a.txt").read_text() == printed
+    kernels = json.loads((scratch / "a.json").read_text())["kernels"]
+    assert [float(row["seconds"]) for row in read_csv("a.csv")] == [k["seconds"] for k in kernels]
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (["-o", "a.pdf"], "must end in .html"),
+        (["-o", "frtune.db"], "is the database"),
+        (["--figure", "limits"], "needs -o FILE.svg"),
+        (["--figure", "rofline", "-o", "a.svg"], "use one of roofline"),
+        (["--table", "nothing", "-o", "a.csv"], "unknown table 'nothing'"),
+        (["--figure", "transfers", "--device", "cpu", "-o", "a.svg"], "nothing for the transfers"),
+        (["no-such-*"], "has nothing of that name"),
+    ],
+)
+def test_bad_usage_writes_nothing(frtune, invent, scratch, arguments, message):
+    invent(2, 2)
+    assert message in frtune.refuses("report", *arguments)
+    assert [path for path in scratch.iterdir() if not path.name.startswith("frtune.db")] == []
+
+
+@pytest.mark.unsanitized
+@pytest.mark.parametrize(
+    ("dark", "kernels", "name"), [(False, 14, "sample"), (True, 60, MARKUP)], ids=["light", "dark"]
+)
+def test_page_in_a_browser(frtune, invent, scratch, dark, kernels, name):
+    invent(kernels, 60, name)
+    frtune("report")
+    seen = in_browser(scratch, f"--blink-settings=preferredColorScheme={int(not dark)}")
+    assert seen["dark"] == dark
+    assert seen["contrast"] >= 4.5
+    assert (seen["scripts"], seen["fetched"]) == (2, 0)
+    assert [view["precision"] for view in seen["views"]] == ["f64", "f32", "f64", "f64"]
+    for view in seen["views"]:
+        assert view["faults"] == []
+        assert view["alone"]
+        assert not view["scrolls"]
+        assert "(measured)" in view["tip"]
+        assert view["sorted"] == sorted(view["sorted"])
