@@ -10,7 +10,6 @@ return frt.source "transpose" {
   end,
 
   n = 8192,
-  check_n = 131,
   arguments = function(n)
     return { frt.arg.output("b", n * n), frt.arg.input("a", n * n), frt.arg.i32("n", n) }
   end,

@@ -155,6 +155,7 @@ static void read_buffer(lua_State *lua, frt_own *own, int index, frt_hash *hash)
     frt_own_buffer *timed = &own->kernel.timed[index];
     *timed = (frt_own_buffer){
         .bytes = (size_t)integer_field(lua, "bytes"),
+        .name = string_field(lua, "name", NULL),
         .pattern = &zeros,
         .pattern_bytes = frt_real_bytes(own->kernel.precision),
         .read = has_field(lua, "read"),
@@ -265,7 +266,7 @@ frt_status frt_own_pop(lua_State *lua, const frt_workload_settings *settings, fr
     frt_status st = frt_lua_call(lua, 2, 0, err);
     if (st == FRT_OK && state.has_reference) {
         st = frt_reference_run(state.reference_is_c ? "cpu" : device->spec, &state.reference,
-                               &out->sample, err);
+                               &out->kernel, &out->sample, err);
         if (st != FRT_OK)
             frt_error_prefix(err, "%s: reference", state.label);
     }

@@ -239,13 +239,29 @@ static frt_status describe_own_buffer(const frt_own_kernel *own, int index, frt_
     return FRT_OK;
 }
 
+/* The answer at full size is not known. But an output that the reference fills must be filled
+   there too, which catches a variant that is fast because it stops short. */
+static void demand_filling(frt_dataset_buffer *buffer, size_t real_bytes)
+{
+    for (size_t i = 0; i < buffer->checked.bytes / real_bytes; i++)
+        if (buffer->checked.fates[i] != FRT_WRITTEN)
+            return;
+    buffer->tiling = flat_tiling(buffer->bytes, buffer->checked.bytes, real_bytes);
+    buffer->pattern = NULL;
+    buffer->pattern_bytes = 0;
+    buffer->answer_repeats = buffer->any_answer = true;
+}
+
 static frt_status describe_own(const frt_own_kernel *own, frt_problem_data *data, frt_error *err)
 {
     data->dataset.precision = own->precision;
     data->dataset.tolerance = own->sample->tolerance;
     data->dataset.nbuffers = own->sample->noperands;
-    for (int i = 0; i < data->dataset.nbuffers; i++)
+    for (int i = 0; i < data->dataset.nbuffers; i++) {
         FRT_TRY(describe_own_buffer(own, i, data, err));
+        if (own->timed[i].written && !own->timed[i].read)
+            demand_filling(&data->dataset.buffers[i], frt_real_bytes(own->precision));
+    }
     return FRT_OK;
 }
 

@@ -65,6 +65,8 @@ static frt_status prepare_buffer(frt_bench *bench, int index, frt_error *err)
             upload(bench, &buffer->pattern, wanted->checked.initial, wanted->checked.bytes, err));
     if (wanted->answer_repeats)
         FRT_TRY(upload_answer(bench, &wanted->checked, buffer, err));
+    if (wanted->any_answer)
+        buffer->tolerance = INFINITY;
     return wanted->written ? FRT_OK : frt_bench_refill(bench, index, err);
 }
 

@@ -44,6 +44,13 @@ frt_status frt_bench_run(frt_bench *bench, int slot, int64_t launches, double *s
 /* Puts one buffer back as it was at the start, at full size. */
 frt_status frt_bench_refill(frt_bench *bench, int buffer, frt_error *err);
 
+/* One launch on the checked buffers' initial values. */
+frt_status frt_bench_run_checked(frt_bench *bench, int slot, frt_error *err);
+
+/* Serves FRT_TASK_REFERENCE. */
+frt_status frt_bench_run_reference(frt_bench *bench, frt_unpacker *message, frt_text *answer,
+                                   frt_error *err);
+
 /* At both sizes. FRT_ERUN says what is wrong with the variant. */
 frt_status frt_bench_verify(frt_bench *bench, int slot, frt_reply *reply, frt_error *err);
 

@@ -13,12 +13,13 @@
 enum { FRT_WORKER_SOCKET = 3, FRT_SLOTS_IN_WORKER = 6, FRT_MAX_FLAGS = 64 };
 
 typedef enum frt_task {
-    FRT_TASK_GREET,   /* first of all: frt_greeting */
-    FRT_TASK_COMPILE, /* a variant's code */
-    FRT_TASK_DATASET, /* what the variants from now on run on; it empties the slots */
-    FRT_TASK_CHECK,   /* a variant's code: load it into `slot`, and verify it */
-    FRT_TASK_TIME,    /* the first `slot` + 1 slots, in turns */
-    FRT_TASK_COUNT    /* frt_counter_checks: read the hardware counters on `slot` */
+    FRT_TASK_GREET,     /* first of all: frt_greeting */
+    FRT_TASK_COMPILE,   /* a variant's code */
+    FRT_TASK_DATASET,   /* what the variants from now on run on; it empties the slots */
+    FRT_TASK_CHECK,     /* a variant's code: load it into `slot`, and verify it */
+    FRT_TASK_TIME,      /* the first `slot` + 1 slots, in turns */
+    FRT_TASK_REFERENCE, /* a reference's code: the checked buffers follow a good reply */
+    FRT_TASK_COUNT      /* frt_counter_checks: read the hardware counters on `slot` */
 } frt_task;
 
 typedef struct frt_request {
@@ -71,6 +72,7 @@ typedef struct frt_dataset_buffer {
     const void *pattern; /* NULL for the checked buffer's initial bytes */
     size_t pattern_bytes;
     bool answer_repeats; /* the checked answer, tiled likewise, is the answer at full size */
+    bool any_answer;     /* with that: any finite values will do */
 } frt_dataset_buffer;
 
 /* The data of one problem, at both sizes. It owns nothing. */

@@ -119,7 +119,7 @@ static frt_status launch_counted(void *context, frt_error *err)
 }
 
 static frt_status answer(frt_bench *bench, const frt_request *request, frt_unpacker *message,
-                         frt_reply *reply)
+                         frt_reply *reply, frt_text *sequel)
 {
     frt_error *err = &reply->error;
     counted_launch launch = {bench, request->slot};
@@ -134,6 +134,8 @@ static frt_status answer(frt_bench *bench, const frt_request *request, frt_unpac
         return blame_variant(check(bench, request->slot, message, reply), reply);
     case FRT_TASK_TIME:
         return blame_variant(frt_bench_time(bench, request, reply, err), reply);
+    case FRT_TASK_REFERENCE:
+        return blame_variant(frt_bench_run_reference(bench, message, sequel, err), reply);
     default:
         return blame_variant(frt_counters_measure(bench->device, frt_unpack(message, NULL),
                                                   launch_counted, &launch, &reply->counted, err),
@@ -177,8 +179,11 @@ frt_status frt_worker_serve(frt_error *err)
 
         frt_unpacker message = {bytes, bytes + length};
         frt_reply reply = {0};
-        reply.status = answer(&bench, &request, &message, &reply);
+        frt_text sequel = {0};
+        reply.status = answer(&bench, &request, &message, &reply, &sequel);
         move_bytes(true, &reply, sizeof reply);
+        move_bytes(true, sequel.data, sequel.length);
+        frt_text_free(&sequel);
         if (request.task == FRT_TASK_DATASET) {
             free(dataset);
             dataset = bytes;

@@ -43,7 +43,7 @@ static frt_status check_small_buffer(frt_bench *bench, int index, frt_reply *rep
     return about_buffer(bench, index, FRT_CHECKED, st, err);
 }
 
-static frt_status verify_small(frt_bench *bench, int slot, frt_reply *reply, frt_error *err)
+frt_status frt_bench_run_checked(frt_bench *bench, int slot, frt_error *err)
 {
     const frt_dataset *dataset = &bench->dataset;
     for (int i = 0; i < dataset->nbuffers; i++) {
@@ -52,9 +52,14 @@ static frt_status verify_small(frt_bench *bench, int slot, frt_reply *reply, frt
                                  checked->initial, checked->bytes, err));
     }
     FRT_TRY(frt_bench_launch(bench, slot, FRT_CHECKED, err));
-    FRT_TRY(frt_device_finish(bench->device, err));
+    return frt_device_finish(bench->device, err);
+}
+
+static frt_status verify_small(frt_bench *bench, int slot, frt_reply *reply, frt_error *err)
+{
+    FRT_TRY(frt_bench_run_checked(bench, slot, err));
     FRT_TRY(check_guards(bench, FRT_CHECKED, reply, err));
-    for (int i = 0; i < dataset->nbuffers; i++)
+    for (int i = 0; i < bench->dataset.nbuffers; i++)
         FRT_TRY(check_small_buffer(bench, i, reply, err));
     return FRT_OK;
 }

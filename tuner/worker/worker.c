@@ -139,6 +139,15 @@ frt_status frt_worker_call(frt_worker *worker, frt_request request, const frt_te
     return end == CALLED_OFF ? frt_fail(err, FRT_ERUN, "interrupted") : FRT_OK;
 }
 
+frt_status frt_worker_receive(frt_worker *worker, void *bytes, size_t count, frt_patience patience,
+                              frt_error *err)
+{
+    if (transfer(worker, false, bytes, count, &patience, frt_now() + patience.seconds) == DONE)
+        return FRT_OK;
+    end_process(worker);
+    return frt_fail(err, FRT_ERUN, "the worker broke off its answer");
+}
+
 static frt_status start_process(frt_worker *worker, const frt_device_info *device,
                                 bool compiles_only, frt_error *err)
 {

@@ -33,6 +33,10 @@ void frt_worker_stop(frt_worker *worker);
 frt_status frt_worker_call(frt_worker *worker, frt_request request, const frt_text *rest,
                            frt_patience patience, frt_reply *reply, frt_error *err);
 
+/* Reads bytes that follow a reply. */
+frt_status frt_worker_receive(frt_worker *worker, void *bytes, size_t count, frt_patience patience,
+                              frt_error *err);
+
 /* The worker's side: answers requests on FRT_WORKER_SOCKET. Returns only if that is no socket. */
 frt_status frt_worker_serve(frt_error *err);
 

@@ -9,6 +9,7 @@ local prepare = {}
 local resolve = kernel.resolve
 
 ---@class frt.PreparedBuffer
+---@field name string
 ---@field read boolean
 ---@field written boolean
 ---@field checked boolean
@@ -28,7 +29,7 @@ local resolve = kernel.resolve
 local BACKENDS = { c = "cpu", cuda = "cuda", opencl = "opencl" }
 local TOLERANCES = { f64 = 1e-12, f32 = 1e-5 }
 local MOST_ARGUMENTS, MOST_BUFFERS = 64, 32
-local CHECK_SIZES = { 1003, 67, 13, 5 } -- primes, or nearly, so that no tile or vector fits evenly
+local CHECK_SIZES = { 20011, 1009, 131, 29, 5 } -- primes, so that no tile or vector fits evenly
 local USUAL_CHECKED_VALUES, MOST_CHECKED_VALUES = 1 << 17, 1 << 25
 local PATTERN_VALUES = 16411
 local NAN = string.unpack("<d", "\0\0\0\0\0\0\xf8\x7f")
@@ -77,7 +78,7 @@ local function size_to_check(self, n, precision)
   if self.check_n or type(self.arguments) ~= "function" then
     return self.check_n or n
   end
-  for _, size in ipairs(CHECK_SIZES) do
+  for _, size in ipairs { n, table.unpack(CHECK_SIZES) } do
     if select(2, arguments_at(self, size, precision)) <= USUAL_CHECKED_VALUES then
       return size
     end
@@ -152,7 +153,7 @@ local function make_buffers(self, checked, timed, check_n)
     local large = timed[place]
     if small.count then
       local buffer = {
-        read = small.read, written = small.written, checked = small.checked,
+        name = small.name, read = small.read, written = small.written, checked = small.checked,
         check_bytes = arguments.bytes(small), bytes = arguments.bytes(large),
       }
       if small.read then
