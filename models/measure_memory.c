@@ -56,16 +56,13 @@ static frt_status measure_memory_level(const frt_probe *probe, int samples, frt_
     return measure((frt_memory_run){probe, FRT_COPY, true, bytes}, samples, copy, err);
 }
 
-/* A GPU's stores go through to L2, where small footprints only measure blocks colliding. */
 static void plan_sweep(const frt_probe *probe, frt_traffic traffic, frt_sweep *sweep)
 {
     const frt_device_info *info = frt_device_describe(probe->device);
-    double smallest = 4096.0 * probe->workers;
-    if (info->is_gpu)
-        smallest = traffic == FRT_READ ? 32 << 10 : 2 << 20;
+    double smallest = info->is_gpu ? 64 << 10 : 4096.0 * probe->workers;
     sweep->count = 0;
     for (int step = 0; smallest * exp2(step / 2.0) <= (double)probe->buffer.bytes; step++) {
-        double bytes = frt_memory_probe_round(probe, smallest * exp2(step / 2.0));
+        double bytes = frt_memory_probe_round(probe, traffic, smallest * exp2(step / 2.0));
         if (sweep->count == 0 || bytes > sweep->bytes[sweep->count - 1])
             frt_sweep_add(sweep, bytes, INFINITY);
     }

@@ -36,14 +36,9 @@ static frt_status exercise_gemm(void *context, int64_t repeats, double *flops, f
     return FRT_OK;
 }
 
-/* A square product that takes about 20 ms at the FMA rate. */
-static frt_status measure_gemm(frt_device *device, frt_precision precision, double fma_rate,
-                               int samples, frt_estimate *out, frt_error *err)
+static frt_status measure_square(frt_device *device, frt_precision precision, int64_t n,
+                                 int samples, frt_estimate *out, frt_error *err)
 {
-    double side = fmin(cbrt(0.02 * fma_rate / 2),
-                       sqrt((double)frt_device_describe(device)->memory_bytes / 128));
-    double grain = side > 2048 ? 1024 : 128;
-    int64_t n = (int64_t)fmin(8192, grain * fmax(1, round(side / grain)));
     frt_buffer matrices[3] = {{0}};
     frt_status st = FRT_OK;
     for (int i = 0; i < 3 && st == FRT_OK; i++) {
@@ -60,6 +55,21 @@ static frt_status measure_gemm(frt_device *device, frt_precision precision, doub
     for (int i = 0; i < 3; i++)
         frt_buffer_free(device, &matrices[i]);
     return st;
+}
+
+/* The better of two square products, the larger taking some 20 ms at the FMA rate. */
+static frt_status measure_gemm(frt_device *device, frt_precision precision, double fma_rate,
+                               int samples, frt_estimate *out, frt_error *err)
+{
+    double side = fmin(cbrt(0.02 * fma_rate / 2),
+                       sqrt((double)frt_device_describe(device)->memory_bytes / 128));
+    int64_t n = (int64_t)exp2(round(log2(fmin(fmax(side, 256), 8192))));
+    frt_estimate smaller;
+    FRT_TRY(measure_square(device, precision, n / 2, samples, &smaller, err));
+    FRT_TRY(measure_square(device, precision, n, samples, out, err));
+    if (smaller.value > out->value)
+        *out = smaller;
+    return FRT_OK;
 }
 
 static frt_status measure_unit(frt_device *device, frt_precision precision, frt_arithmetic unit,

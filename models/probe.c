@@ -4,7 +4,7 @@
 
 #include "kernels/device/host.h"
 
-enum { BLOCKS_PER_UNIT = 4, MOST_GROWTH_STEPS = 16 };
+enum { LANES_PER_UNIT = 1024, USUAL_LANES = 256, MOST_GROWTH_STEPS = 16 };
 
 static const char *const preambles[] = {
     [FRT_C] = "#include <omp.h>\n"
@@ -20,12 +20,13 @@ static const char *const preambles[] = {
               "    } \\\n"
               "    static void work(char *data, long a, long b, long c, long d)\n"
               "#define worker omp_get_thread_num()\n",
-    [FRT_CUDA] = "#define GLOBAL\n"
-                 "#define ZERO 0\n"
-                 "#define PROBE(a, b, c, d) extern \"C\" __global__ void \\\n"
-                 "    probe(char *data, long a, long b, long c, long d)\n"
-                 "#define worker blockIdx.x\n"
-                 "#define lane threadIdx.x\n",
+    [FRT_CUDA] =
+        "#define GLOBAL\n"
+        "#define ZERO 0\n"
+        "#define PROBE(a, b, c, d) extern \"C\" __global__ void __launch_bounds__(LANES) \\\n"
+        "    probe(char *data, long a, long b, long c, long d)\n"
+        "#define worker blockIdx.x\n"
+        "#define lane threadIdx.x\n",
     [FRT_OPENCL] = "#ifdef cl_khr_fp64\n"
                    "#pragma OPENCL EXTENSION cl_khr_fp64 : enable\n"
                    "#endif\n"
@@ -33,11 +34,19 @@ static const char *const preambles[] = {
                    "#define ZERO 0\n"
                    "#define VECTOR(type, bytes) \\\n"
                    "    type __attribute__((ext_vector_type(bytes / sizeof(type))))\n"
-                   "#define PROBE(a, b, c, d) __kernel void \\\n"
+                   "#define PROBE(a, b, c, d) __kernel \\\n"
+                   "    __attribute__((reqd_work_group_size(LANES, 1, 1))) void \\\n"
                    "    probe(__global char *data, long a, long b, long c, long d)\n"
                    "#define worker (uint)get_group_id(0)\n"
                    "#define lane (uint)get_local_id(0)\n",
 };
+
+int frt_probe_lanes(const frt_device_info *device)
+{
+    if (!device->is_gpu)
+        return 1;
+    return device->is_nvidia ? LANES_PER_UNIT : USUAL_LANES;
+}
 
 frt_status frt_probe_open(frt_probe *probe, frt_device *device, const frt_text *body, size_t bytes,
                           frt_error *err)
@@ -46,15 +55,15 @@ frt_status frt_probe_open(frt_probe *probe, frt_device *device, const frt_text *
     static const char *const c_flags[] = {"-fno-tree-vectorize", "-fno-tree-slp-vectorize", NULL};
     const frt_device_info *info = frt_device_describe(device);
     probe->device = device;
-    probe->workers = info->is_gpu ? BLOCKS_PER_UNIT * info->units : info->units;
+    probe->workers = info->units * (info->is_gpu ? LANES_PER_UNIT / frt_probe_lanes(info) : 1);
     if (info->language == FRT_C)
         probe->workers = info->threads;
-    probe->launch =
-        (frt_launch){.blocks = {probe->workers}, .threads = {info->is_gpu ? FRT_PROBE_LANES : 1}};
+    probe->launch = (frt_launch){.blocks = {probe->workers}, .threads = {frt_probe_lanes(info)}};
 
     FRT_TRY(frt_text_status(body, err));
     frt_text source = {0};
-    frt_text_add(&source, "%s\n%s", preambles[info->language], frt_text_string(body));
+    frt_text_add(&source, "#define LANES %d\n%s\n%s", frt_probe_lanes(info),
+                 preambles[info->language], frt_text_string(body));
     frt_code code = {
         .source = source.data, .entry = "probe", .flags = info->language == FRT_C ? c_flags : NULL};
     frt_status st = frt_text_status(&source, err);

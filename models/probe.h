@@ -23,7 +23,8 @@ frt_status frt_probe_open(frt_probe *probe, frt_device *device, const frt_text *
 frt_status frt_probe_launch(const frt_probe *probe, const int64_t numbers[4], frt_error *err);
 void frt_probe_close(frt_probe *probe);
 
-enum { FRT_PROBE_LANES = 256 };
+/* Threads in a block: 1 on a cpu. A GPU runs 1024 on each unit, in one block where it can. */
+int frt_probe_lanes(const frt_device_info *device);
 
 /* The vector width of the cpu that runs a device's kernels, be it through OpenCL. */
 int frt_probe_vector_bytes(void);
@@ -48,7 +49,7 @@ typedef struct frt_memory_run {
 } frt_memory_run;
 
 frt_status frt_memory_probe_open(frt_probe *probe, frt_device *device, frt_error *err);
-double frt_memory_probe_round(const frt_probe *probe, double bytes);
+double frt_memory_probe_round(const frt_probe *probe, frt_traffic traffic, double bytes);
 frt_status frt_exercise_memory(void *run, int64_t repeats, double *bytes, frt_error *err);
 frt_status frt_exercise_launch(void *probe, int64_t repeats, double *launches, frt_error *err);
 

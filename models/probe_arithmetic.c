@@ -8,7 +8,7 @@ enum { CPU_CHAINS = 24 };
 #else
 enum { CPU_CHAINS = 12 };
 #endif
-enum { GPU_CHAINS = 8, TENSOR_CHAINS = 4, UNROLL = 8, WARP = 32, RESULT_BYTES = 256 };
+enum { GPU_CHAINS = 8, TENSOR_CHAINS = 2, UNROLL = 8, WARP = 32, RESULT_BYTES = 256 };
 
 static void open_probe(frt_text *out, frt_precision precision, int vector_bytes)
 {
@@ -52,13 +52,14 @@ static void write_fma_probe(frt_text *out, const frt_device_info *info, frt_prec
 
     double values = vector_bytes > 0 ? vector_bytes / (double)frt_real_bytes(precision) : 1;
     counts->instructions = UNROLL * chains;
-    counts->flops = 2 * counts->instructions * (info->is_gpu ? FRT_PROBE_LANES : values);
+    counts->flops = 2 * counts->instructions * values * frt_probe_lanes(info);
 }
 
 /* Hopper's larger tile runs twice as fast as the 8 x 8 x 4 one that Ampere has. */
-static void write_tensor_probe(frt_text *out, int capability, frt_arithmetic_probe *counts)
+static void write_tensor_probe(frt_text *out, const frt_device_info *info,
+                               frt_arithmetic_probe *counts)
 {
-    bool large = capability >= 90;
+    bool large = info->capability >= 90;
     int values = TENSOR_CHAINS * (large ? 4 : 2);
     open_probe(out, FRT_F64, 0);
     declare_values(out, values, true);
@@ -82,7 +83,8 @@ static void write_tensor_probe(frt_text *out, int capability, frt_arithmetic_pro
     close_probe(out, values);
 
     counts->instructions = UNROLL * TENSOR_CHAINS;
-    counts->flops = 2 * counts->instructions * (large ? 16 : 8) * 8 * 4 * FRT_PROBE_LANES / WARP;
+    counts->flops =
+        2 * counts->instructions * (large ? 16 : 8) * 8 * 4 * frt_probe_lanes(info) / WARP;
 }
 
 /* Tensor cores do no exact f32 arithmetic. */
@@ -105,7 +107,7 @@ frt_status frt_arithmetic_probe_open(frt_arithmetic_probe *out, frt_device *devi
                         frt_arithmetic_name(unit), frt_precision_name(precision));
     frt_text body = {0};
     if (unit == FRT_TENSOR)
-        write_tensor_probe(&body, info->capability, out);
+        write_tensor_probe(&body, info, out);
     else
         write_fma_probe(&body, info, precision, unit, out);
     size_t results = (size_t)MOST_WORKERS_PER_UNIT * (size_t)info->units + (size_t)info->threads;

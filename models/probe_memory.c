@@ -1,12 +1,12 @@
-/* The memory probe. On a cpu each thread goes over a part of its own again and again. On a GPU the
-   blocks together go round and round the buffer in tiles, so that a tile is only found in a cache
-   if the whole footprint fits there. */
+/* The memory probe. Each worker goes over a part of its own again and again. On a GPU, where all
+   the L1 caches together hold about as much as L2, that would hide one level behind the other. So
+   there a small footprint is read whole by every multiprocessor, and a large one past L1. */
 #include <math.h>
 
 #include "models/probe.h"
 
-enum { READ, WRITE, COPY, STREAM_WRITE, STREAM_COPY, NOTHING };
-enum { UNROLL = 8, TILE_ROWS = 4, TILE_BYTES = 16 * TILE_ROWS * FRT_PROBE_LANES };
+enum { READ, WRITE, COPY, STREAM_WRITE, STREAM_COPY, READ_PAST_L1, NOTHING };
+enum { UNROLL = 8, TILE_ROWS = 4, ITEM_BYTES = 16 };
 enum { CPU_GRAIN = 2 * UNROLL * 64, PAGE_BYTES = 4096, MIB = 1 << 20 };
 
 static void define_streaming_store(frt_text *out, int vector_bytes)
@@ -48,7 +48,7 @@ static void write_cpu_probe(frt_text *out)
     frt_line(out, "const long count = bytes / sizeof(vec);");
     for (int k = 0; k < UNROLL; k++)
         frt_line(out, "vec x%d = nothing + %d.37f;", k, k);
-    for (int mode = READ; mode < NOTHING; mode++) {
+    for (int mode = READ; mode <= STREAM_COPY; mode++) {
         frt_open(out, "for (long r = 0; mode == %d && r < repeats; r++)", mode);
         frt_line(out, "GLOBAL volatile vec *from = own, *to = own + count;");
         frt_open(out, "for (; from < own + count; from += %d, to += %d)", UNROLL, UNROLL);
@@ -62,39 +62,54 @@ static void write_cpu_probe(frt_text *out)
     frt_close(out);
 }
 
-static void gpu_statements(frt_text *out, int mode)
+static void gpu_load(frt_text *out, const frt_device_info *info, int mode, int k)
 {
-    for (int k = 0; k < TILE_ROWS && mode != WRITE; k++)
-        frt_line(out, "const uint4 x%d = from[%d];", k, k * FRT_PROBE_LANES);
-    for (int k = 0; k < TILE_ROWS; k++) {
-        if (mode == READ)
-            frt_line(out, "mix.x ^= x%d.x ^ x%d.y; mix.y ^= x%d.z ^ x%d.w;", k, k, k, k);
-        else if (mode == WRITE)
-            frt_line(out, "from[%d] = mix;", k * FRT_PROBE_LANES);
-        else
-            frt_line(out, "from[tiles * %d + %d] = x%d;", TILE_BYTES / 16, k * FRT_PROBE_LANES, k);
+    int item = k * frt_probe_lanes(info);
+    if (mode == READ || !info->is_nvidia) {
+        frt_line(out, "const uint4 x%d = from[%d];", k, item);
+        return;
     }
+    frt_line(out, "unsigned a%d, b%d, c%d, d%d;", k, k, k, k);
+    frt_line(out, "asm volatile(\"ld.global.cg.v4.u32 {%%0, %%1, %%2, %%3}, [%%4];\"");
+    frt_line(out, "    : \"=r\"(a%d), \"=r\"(b%d), \"=r\"(c%d), \"=r\"(d%d) : \"l\"(from + %d));",
+             k, k, k, k, item);
+    frt_line(out, "const uint4 x%d = {a%d, b%d, c%d, d%d};", k, k, k, k, k);
 }
 
-static void write_gpu_probe(frt_text *out)
+static void gpu_loop(frt_text *out, const frt_device_info *info, int mode)
 {
+    int lanes = frt_probe_lanes(info);
+    frt_open(out, "for (int s = 0; mode == %d && s < (int)steps; s++)", mode);
+    frt_line(out, "GLOBAL uint4 *from = (GLOBAL uint4 *)data + (long)tile * %d + lane;",
+             TILE_ROWS * lanes);
+    for (int k = 0; k < TILE_ROWS && mode != WRITE; k++)
+        gpu_load(out, info, mode, k);
+    for (int k = 0; k < TILE_ROWS; k++) {
+        if (mode == WRITE)
+            frt_line(out, "from[%d] = mix;", k * lanes);
+        else if (mode == COPY)
+            frt_line(out, "from[tiles * %d + %d] = x%d;", TILE_ROWS * lanes, k * lanes, k);
+        else
+            frt_line(out, "mix.x ^= x%d.x ^ x%d.y; mix.y ^= x%d.z ^ x%d.w;", k, k, k, k);
+    }
+    frt_line(out, "tile += (unsigned)stride;");
+    frt_line(out, "tile -= tile >= (unsigned)tiles ? (unsigned)tiles : 0;");
+    frt_close(out);
+}
+
+static void write_gpu_probe(frt_text *out, const frt_device_info *info)
+{
+    static const int modes[] = {READ, WRITE, COPY, READ_PAST_L1};
     frt_open(out, "PROBE(mode, stride, tiles, steps)");
     frt_open(out, "if (mode == %d)", NOTHING);
     frt_line(out, "return;");
     frt_close(out);
     frt_line(out, "uint4 mix;");
-    frt_line(out, "mix.x = (worker * %d + lane + 1) * 2654435761u;", FRT_PROBE_LANES);
+    frt_line(out, "mix.x = (worker * %d + lane + 1) * 2654435761u;", frt_probe_lanes(info));
     frt_line(out, "mix.y = mix.x * mix.x; mix.z = mix.y * mix.x; mix.w = mix.z * mix.x;");
     frt_line(out, "unsigned tile = worker %% (unsigned)tiles;");
-    for (int mode = READ; mode <= COPY; mode++) {
-        frt_open(out, "for (int s = 0; mode == %d && s < (int)steps; s++)", mode);
-        frt_line(out, "GLOBAL uint4 *from = (GLOBAL uint4 *)(data + (long)tile * %d) + lane;",
-                 TILE_BYTES);
-        gpu_statements(out, mode);
-        frt_line(out, "tile += (unsigned)stride;");
-        frt_line(out, "tile -= tile >= (unsigned)tiles ? (unsigned)tiles : 0;");
-        frt_close(out);
-    }
+    for (int i = 0; i < FRT_COUNT(modes); i++)
+        gpu_loop(out, info, modes[i]);
     frt_line(out, "if (mix.x == 1 && mix.y == 2)");
     frt_line(out, "    *(GLOBAL uint4 *)data = mix;");
     frt_close(out);
@@ -114,7 +129,7 @@ frt_status frt_memory_probe_open(frt_probe *probe, frt_device *device, frt_error
     const frt_device_info *info = frt_device_describe(device);
     frt_text body = {0};
     if (info->is_gpu)
-        write_gpu_probe(&body);
+        write_gpu_probe(&body, info);
     else
         write_cpu_probe(&body);
     frt_status st = frt_probe_open(probe, device, &body, memory_footprint(info), err);
@@ -136,19 +151,29 @@ static int64_t cpu_spacing(const frt_probe *probe)
     return (int64_t)probe->buffer.bytes / probe->workers / PAGE_BYTES * PAGE_BYTES;
 }
 
-double frt_memory_probe_round(const frt_probe *probe, double bytes)
+static double tile_bytes(const frt_probe *probe)
 {
-    double grain = on_gpu(probe) ? 2.0 * TILE_BYTES : (double)CPU_GRAIN * probe->workers;
-    double most =
-        on_gpu(probe) ? (double)probe->buffer.bytes : (double)cpu_spacing(probe) * probe->workers;
-    return grain * fmax(1, floor(fmin(bytes, most) / grain));
+    return (double)ITEM_BYTES * TILE_ROWS * probe->launch.threads[0];
+}
+
+double frt_memory_probe_round(const frt_probe *probe, frt_traffic traffic, double bytes)
+{
+    double grain = (double)CPU_GRAIN * probe->workers;
+    double most = (double)cpu_spacing(probe) * probe->workers;
+    if (on_gpu(probe)) {
+        grain = tile_bytes(probe) * probe->workers * (traffic == FRT_COPY ? 2 : 1);
+        most = (double)probe->buffer.bytes;
+        if (traffic == FRT_READ && bytes < grain)
+            grain = tile_bytes(probe);
+    }
+    return grain * fmax(1, fmin(round(bytes / grain), floor(most / grain)));
 }
 
 static frt_status run_on_cpu(const frt_memory_run *run, int64_t repeats, double *bytes,
                              frt_error *err)
 {
     const frt_probe *probe = run->probe;
-    double footprint = frt_memory_probe_round(probe, run->bytes);
+    double footprint = frt_memory_probe_round(probe, run->traffic, run->bytes);
     int64_t part = (int64_t)footprint / probe->workers / (run->traffic == FRT_COPY ? 2 : 1);
     int mode = (int)run->traffic;
     if (run->streaming && run->traffic != FRT_READ)
@@ -157,36 +182,25 @@ static frt_status run_on_cpu(const frt_memory_run *run, int64_t repeats, double 
     return frt_probe_launch(probe, (int64_t[]){mode, cpu_spacing(probe), part, repeats}, err);
 }
 
-static bool coprime(int64_t a, int64_t b)
-{
-    while (b != 0) {
-        int64_t rest = a % b;
-        a = b;
-        b = rest;
-    }
-    return a == 1;
-}
-
 static frt_status run_on_gpu(const frt_memory_run *run, int64_t repeats, double *bytes,
                              frt_error *err)
 {
     const frt_probe *probe = run->probe;
-    int arrays = run->traffic == FRT_COPY ? 2 : 1;
-    int64_t tiles = (int64_t)frt_memory_probe_round(probe, run->bytes) / TILE_BYTES / arrays;
-    /* Otherwise a block would come back to a few tiles, and keep them in its L1. */
-    while (!coprime(tiles, probe->workers))
-        tiles--;
-    int64_t steps = repeats * ((tiles + probe->workers - 1) / probe->workers);
-    *bytes = (double)steps * probe->workers * TILE_BYTES * arrays;
-    return frt_probe_launch(probe, (int64_t[]){run->traffic, probe->workers % tiles, tiles, steps},
-                            err);
+    double step_bytes = tile_bytes(probe) * (run->traffic == FRT_COPY ? 2 : 1);
+    int64_t tiles = (int64_t)(frt_memory_probe_round(probe, run->traffic, run->bytes) / step_bytes);
+    bool shared = tiles < probe->workers;
+    int mode = run->traffic == FRT_READ && !shared ? READ_PAST_L1 : (int)run->traffic;
+    int64_t stride = shared ? 1 : probe->workers;
+    int64_t steps = repeats * (tiles / stride);
+    *bytes = (double)steps * probe->workers * step_bytes;
+    return frt_probe_launch(probe, (int64_t[]){mode, stride, tiles, steps}, err);
 }
 
 static frt_status run_driver_copy(const frt_memory_run *run, int64_t repeats, double *bytes,
                                   frt_error *err)
 {
     const frt_probe *probe = run->probe;
-    size_t half = (size_t)frt_memory_probe_round(probe, run->bytes) / 2;
+    size_t half = (size_t)run->bytes / 2 / PAGE_BYTES * PAGE_BYTES;
     for (int64_t i = 0; i < repeats; i++)
         FRT_TRY(frt_buffer_copy(probe->device, &probe->buffer, half, &probe->buffer, 0, half, err));
     *bytes = 2.0 * (double)half * (double)repeats;
