@@ -1,0 +1,52 @@
+/* Checks and measures for the tests of elements and meshes. */
+#ifndef FRT_TESTS_MESHES_H
+#define FRT_TESTS_MESHES_H
+
+#include <math.h>
+#include <setjmp.h>
+#include <stdarg.h>
+#include <stddef.h>
+#include <stdint.h>
+#include <string.h>
+
+#include <cmocka.h>
+
+#include "solver/mesh/box.h"
+#include "solver/mesh/geometry.h"
+
+/* The call must use `&err`. */
+#define assert_succeeds(call)                                                                      \
+    do {                                                                                           \
+        frt_error err = {{0}};                                                                     \
+        if ((call) != FRT_OK)                                                                      \
+            fail_msg("%s", err.message);                                                           \
+    } while (0)
+
+#define assert_refused(call, part_of_message)                                                      \
+    do {                                                                                           \
+        frt_error err = {{0}};                                                                     \
+        if ((call) != FRT_EINPUT || !strstr(err.message, (part_of_message)))                       \
+            fail_msg("expected \"%s\", got \"%s\"", (part_of_message), err.message);               \
+    } while (0)
+
+#define assert_within(value, expected, tolerance)                                                  \
+    do {                                                                                           \
+        if (!(fabs((value) - (expected)) <= (tolerance)))                                          \
+            fail_msg("%.17g is not %.17g", (double)(value), (double)(expected));                   \
+    } while (0)
+
+typedef struct test_mesh_measures {
+    int64_t elements, curved;
+    double volume;
+    double boundary_areas[6];
+    double normal_mismatch; /* the worst, relative, between the two sides of an interface */
+    double gap;             /* the furthest apart that two paired flux points are */
+} test_mesh_measures;
+
+/* It also fails the test unless every interface has one left side and neighbours that agree. */
+test_mesh_measures test_mesh_measure(const frt_mesh *mesh, int order);
+
+/* A box of 1 x 2 x 3 in 3 x 4 x 3 cells, with no periodic sides. */
+frt_box test_box(frt_shape shape, int geometry_order, double warp);
+
+#endif
