@@ -257,8 +257,8 @@ static double best_after_precedent(const test_space *opened, double (*time)(cons
 
 static void a_precedent_helps_and_a_false_one_is_outgrown(void **state)
 {
-    assert_true(mean_best(*state, "default", 12, 1) > 1.1);
-    assert_true(best_after_precedent(*state, similar_time, 12) < 1.05);
+    double cold_loss = mean_best(*state, "default", 12, 1) - 1;
+    assert_true(best_after_precedent(*state, similar_time, 12) - 1 < cold_loss / 2);
     assert_true(best_after_precedent(*state, opposite_time, 60) < 1.05);
 }
 

@@ -98,10 +98,7 @@ static void observe(frt_belief *belief, const frt_search *search)
     belief->trust = fit_trust(expected, data->values, data->count);
     for (int i = 0; i < data->count; i++)
         data->values[i] -= belief->trust * expected[i];
-    frt_standardise(data->values, data->count, &belief->mean, &belief->spread);
-    for (int i = 0; i < data->count; i++)
-        data->values[i] -= HOPE;
-    belief->mean += HOPE * belief->spread;
+    frt_standardise(data->values, data->count, -HOPE, &belief->origin, &belief->spread);
 }
 
 frt_status frt_belief_update(frt_belief *belief, const frt_search *search, frt_error *err)
@@ -128,7 +125,7 @@ frt_status frt_belief_update(frt_belief *belief, const frt_search *search, frt_e
 static double expected_improvement(const frt_belief *belief, const frt_point *point, double mean,
                                    double deviation)
 {
-    double speed = belief->trust * frt_prior_expect(&belief->prior, point) + belief->mean +
+    double speed = belief->trust * frt_prior_expect(&belief->prior, point) + belief->origin +
                    belief->spread * mean;
     double width = BOLDNESS * belief->spread * deviation + 1e-9;
     double z = (speed - 1) / width;

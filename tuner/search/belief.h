@@ -10,7 +10,7 @@ typedef struct frt_belief {
     frt_prior prior;
     frt_surrogate *surrogate; /* of what the prior leaves unexplained */
     double trust;             /* the prior's coefficient */
-    double mean, spread;
+    double origin, spread;
     int learnt_at; /* how many results there were when the surrogate's weights last moved */
 
     frt_ranked *results; /* the trials that were told, fastest first */

@@ -10,6 +10,8 @@ enum { MODEL_CALLS = 192, MOST_HINTS = 6 };
 static const double GIVEN_PRIORITY = 2;     /* above any similarity */
 static const double MODEL_SIMILARITY = 0.1; /* the model counts as a distant precedent */
 
+static const double LEAST_CONTRAST = 1.01; /* between its times, for it to be of use */
+
 /* Keeps the hints in order of priority, and only the first few of those that were not given. */
 static frt_status add_hint(frt_search *search, const frt_point *wish, double priority,
                            frt_error *err)
@@ -102,7 +104,10 @@ frt_status frt_search_consult_model(frt_search *search, frt_error *err)
     }
 
     int best = fastest(seconds, count);
-    if (best < 0)
+    bool tells_apart = false;
+    for (int i = 0; best >= 0 && i < count; i++)
+        tells_apart |= seconds[i] > LEAST_CONTRAST * seconds[best];
+    if (!tells_apart)
         return FRT_OK;
     for (int i = 0; i < count; i++) {
         double fraction = seconds[i] > 0 ? seconds[best] / seconds[i] : 0;

@@ -11,6 +11,9 @@ enum { LEARNING_STEPS = 6, LEAST_RATED = 8, FAVOURITES_SOUGHT = 1024 };
 /* What the surrogate's guess counts for beside a point's own rating. */
 static const double GUESS_WEIGHT = 0.3;
 
+/* Searches try what looks good, so what none has tried is taken to be this many spreads slower. */
+static const double DOUBT = 1;
+
 static double fraction_at(const frt_hearsay *hearsay, int index)
 {
     return hearsay->ratings[index].sum / hearsay->ratings[index].weight;
@@ -65,7 +68,7 @@ frt_status frt_prior_create(frt_search *search, frt_prior *out, frt_error *err)
     }
     frt_rank(ranked, total);
     gather(hearsay, ranked, &data);
-    frt_standardise(data.values, data.count, &out->mean, &out->spread);
+    frt_standardise(data.values, data.count, DOUBT, &out->origin, &out->spread);
     frt_surrogate_learn(out->surrogate, &data, LEARNING_STEPS);
     frt_surrogate_fit(out->surrogate, &data);
     frt_status st = find_favourites(search->space, ranked, out, err);
@@ -79,7 +82,7 @@ double frt_prior_expect(const frt_prior *prior, const frt_point *point)
         return 0;
     double unused = 0;
     double guess =
-        prior->mean + prior->spread * frt_surrogate_mean(prior->surrogate, point, &unused);
+        prior->origin + prior->spread * frt_surrogate_mean(prior->surrogate, point, &unused);
     int index = frt_points_find(&prior->hearsay->points, point);
     if (index < 0)
         return guess;

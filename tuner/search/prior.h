@@ -11,7 +11,7 @@ enum { FRT_FAVOURITES = 32 };
 typedef struct frt_prior {
     const frt_hearsay *hearsay;
     frt_surrogate *surrogate;
-    double mean, spread;
+    double origin, spread;
     double weight; /* the largest that any point's rating has */
     int nfavourites;
     frt_point favourites[FRT_FAVOURITES]; /* the best-rated points that lie in the space */

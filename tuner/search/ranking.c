@@ -3,6 +3,8 @@
 #include <math.h>
 #include <stdlib.h>
 
+static const double LEAST_SPREAD = 1e-3;
+
 static int by_score(const void *left, const void *right)
 {
     const frt_ranked *a = left, *b = right;
@@ -17,15 +19,15 @@ void frt_rank(frt_ranked *items, int count)
         qsort(items, (size_t)count, sizeof *items, by_score);
 }
 
-void frt_standardise(double *values, int count, double *mean, double *spread)
+void frt_standardise(double *values, int count, double centre, double *origin, double *spread)
 {
-    double sum = 0, squares = 0;
+    double mean = 0, squares = 0;
     for (int i = 0; i < count; i++)
-        sum += values[i];
-    *mean = sum / count;
+        mean += values[i] / count;
     for (int i = 0; i < count; i++)
-        squares += (values[i] - *mean) * (values[i] - *mean);
-    *spread = fmax(sqrt(squares / count), 1e-3);
+        squares += (values[i] - mean) * (values[i] - mean);
+    *spread = fmax(sqrt(squares / count), LEAST_SPREAD);
+    *origin = mean - centre * *spread;
     for (int i = 0; i < count; i++)
-        values[i] = (values[i] - *mean) / *spread;
+        values[i] = (values[i] - *origin) / *spread;
 }

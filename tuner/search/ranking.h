@@ -10,7 +10,8 @@ typedef struct frt_ranked {
 /* Highest score first; equal ones by index. */
 void frt_rank(frt_ranked *items, int count);
 
-/* Shifts and scales the values to a mean of 0 and a spread of 1, and says what they were. */
-void frt_standardise(double *values, int count, double *mean, double *spread);
+/* Shifts and scales the values to a spread of 1 about `centre`. Each was origin + spread * value.
+ */
+void frt_standardise(double *values, int count, double centre, double *origin, double *spread);
 
 #endif

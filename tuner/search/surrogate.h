@@ -12,7 +12,7 @@ enum { FRT_MOST_OBSERVED = 256 };
 
 typedef struct frt_surrogate frt_surrogate;
 
-/* Values should have a mean near 0 and a spread near 1. */
+/* Values should have a spread near 1. Far from every point, 0 is predicted. */
 typedef struct frt_observations {
     int count;
     frt_point points[FRT_MOST_OBSERVED];
