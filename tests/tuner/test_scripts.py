@@ -1,8 +1,14 @@
 """The Lua scripting API, and the example scripts."""
 
+import re
+
 import pytest
 
 CPU = ("--device", "cpu")
+
+
+def lua_blocks(page):
+    return re.findall(r"```lua\n(.*?)```", page.read_text(), re.DOTALL)
 
 
 @pytest.fixture
@@ -120,3 +126,21 @@ def test_a_failed_command_can_be_caught_and_keeps_its_exit_status(frtune, script
     run = frtune("tune", path, *CPU, status=1)
     assert run.stdout.startswith("false\tfailed.csv: all 1 variants failed")
     assert "script.lua:5: " in run.stderr
+
+
+def test_the_tutorial_quotes_the_examples(root):
+    examples = "".join(path.read_text() for path in (root / "examples").glob("*/*.lua"))
+    quotes = lua_blocks(root / "docs" / "tutorial.md")
+    assert quotes
+    assert [quote for quote in quotes if quote not in examples] == []
+
+
+def test_the_reference_has_kernels_that_work_and_every_function(frtune, script, root):
+    reference = root / "docs" / "lua.md"
+    for block in lua_blocks(reference):
+        if block.startswith("return"):
+            result = frtune.json("tune", script(block), *CPU, "--n", 1000, "--budget", 1)
+            assert result["kernels"][0]["failed"] == 0
+    names = frtune("tune", script("for name in pairs(frt) do print(name) end"), *CPU).stdout
+    text = reference.read_text()
+    assert [name for name in names.split() if not re.search(rf"[. ]{name}\b", text)] == []
