@@ -87,7 +87,8 @@ def test_a_script_sees_its_arguments_its_neighbours_and_its_spaces(frtune, scrip
         }
         local space = frt.spaces(kernel)[1]
         local replay = frt.replay("times.csv", { strategy = "exhaustive" })
-        assert(replay.best_time_ms == 2 and replay.visited[3] == 2 and not replay.visited_time_ms[2])
+        assert(replay.best_time_ms == 2 and replay.visited[3] == 2)
+        assert(not replay.visited_time_ms[2])
         print(space.points, space.constraints[1].name, space.constraints[1].removed)
         """,
         "folder/main.lua",

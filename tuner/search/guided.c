@@ -12,6 +12,7 @@ enum {
     OPENING_DRAWS = 16,
     LEADERS = 4,
     RANDOM_CANDIDATES = 200,
+    SAMPLED_CANDIDATES = 48, /* in their place, where each draw runs Lua */
     CLIMBS = 2,
     MOST_WEIGHED = 64
 };
@@ -127,7 +128,8 @@ static frt_status gather_candidates(frt_search *search, frt_error *err)
     for (int i = 0; i < belief->prior.nfavourites; i++)
         FRT_TRY(frt_points_add(candidates, &belief->prior.favourites[i], NULL, err));
     bool found = true;
-    for (int i = 0; i < RANDOM_CANDIDATES && found; i++) {
+    int draws = search->space->listed ? RANDOM_CANDIDATES : SAMPLED_CANDIDATES;
+    for (int i = 0; i < draws && found; i++) {
         frt_point point;
         FRT_TRY(frt_space_draw(search->space, &search->random, &point, &found, err));
         if (found)
