@@ -100,6 +100,55 @@ FRT_API frt_status frt_multiplier_apply_host(const frt_multiplier *multiplier, i
                                              const void *b, int64_t ldb, void *c, int64_t ldc,
                                              frt_error *err);
 
+/* A solver: one flow case, in this process alone. One thread at a time may use it. */
+
+typedef struct frt_solver frt_solver;
+
+/* The elements of one shape, in the order of the mesh file. */
+typedef struct frt_solver_block {
+    const char *shape; /* "hex", "pri", "quad", "tet" or "tri" */
+    int64_t elements;
+    int points; /* solution points in each */
+} frt_solver_block;
+
+typedef struct frt_solver_info {
+    int ndims, nvars, nblocks;
+    int finished; /* 1 once the case's end time is reached */
+    double t;
+    int64_t steps;
+    const char *plan;
+    const char *warnings; /* a line for each; "" if there are none */
+} frt_solver_info;
+
+typedef enum frt_solver_field {
+    FRT_SOLVER_STATE,    /* nvars components: density, momenta, total energy */
+    FRT_SOLVER_POSITIONS /* ndims components */
+} frt_solver_field;
+
+/* `case_path` is a PyFR .ini file or a Lua case, which runs as a script. `mesh_path` is a Gmsh
+   file, or NULL for the mesh that a Lua case names. The case's plugins write their files as they
+   do under the frtune program. */
+FRT_API frt_status frt_solver_create(frt_context *context, const char *mesh_path,
+                                     const char *case_path, frt_solver **out, frt_error *err);
+FRT_API void frt_solver_free(frt_solver *solver);
+
+/* Takes `count` steps, or fewer if the end time comes first. FRT_ERUN if the solution is no longer
+   finite. */
+FRT_API frt_status frt_solver_step(frt_solver *solver, int64_t count, frt_error *err);
+
+/* The info is kept up to date. There is no block, and so NULL, outside 0 to nblocks - 1. */
+FRT_API const frt_solver_info *frt_solver_get_info(const frt_solver *solver);
+FRT_API const frt_solver_block *frt_solver_get_block(const frt_solver *solver, int block);
+
+/* A field at a block's solution points, as values[element][component][point], in double precision
+   whatever the case's. `count` must be the number of those values. */
+FRT_API frt_status frt_solver_read(frt_solver *solver, int block, frt_solver_field field,
+                                   double *values, size_t count, frt_error *err);
+
+/* Replaces a block's FRT_SOLVER_STATE. */
+FRT_API frt_status frt_solver_write(frt_solver *solver, int block, const double *values,
+                                    size_t count, frt_error *err);
+
 #ifdef __cplusplus
 }
 #endif

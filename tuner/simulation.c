@@ -101,7 +101,8 @@ frt_status frt_simulation_start(frt_simulation *simulation, const frt_simulation
     FRT_TRY(share_mesh(simulation, err));
     FRT_TRY(frt_run_create(&simulation->setup, &simulation->mesh, &options->run, &simulation->run,
                            err));
-    frt_status st = frt_device_open(options->device, &simulation->device, err);
+    frt_status st = (options->guest ? frt_device_open_guest
+                                    : frt_device_open)(options->device, &simulation->device, err);
     if (st == FRT_OK && options->db)
         st = frt_db_open(options->db, FRT_DB_READ, &simulation->db, err);
     FRT_TRY(frt_comm_agree(st, err));

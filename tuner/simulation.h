@@ -21,6 +21,7 @@ typedef struct frt_simulation_input {
 /* Any of it may be left 0. */
 typedef struct frt_simulation_options {
     const char *device; /* NULL is the fastest present */
+    bool guest;         /* see frt_device_open_guest */
     const char *db;     /* NULL runs untuned */
     const char *plan;   /* how the plan's name must start */
     frt_run_options run;

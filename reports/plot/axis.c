@@ -69,7 +69,7 @@ static void settle_logarithmic(frt_axis *axis, int most_ticks)
     axis->low /= margin;
     axis->high *= margin;
     if (axis->high / axis->low < 5 && axis->unit != FRT_UNIT_BYTES)
-        add_even_ticks(axis, (most_ticks + 1) * 2 / 3);
+        add_even_ticks(axis, most_ticks + 1);
     else
         add_power_ticks(axis, axis->unit == FRT_UNIT_BYTES ? 2 : 10, most_ticks);
 }

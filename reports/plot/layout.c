@@ -75,11 +75,11 @@ static bool take_if_free(frt_layout *layout, const frt_area *area)
     return true;
 }
 
-static bool crosses_label(const frt_layout *layout, frt_spot from, frt_spot to)
+static bool is_blocked(const frt_layout *layout, frt_spot from, frt_spot to)
 {
     frt_area line = frt_area_of_line(from, to, 1);
     for (size_t i = 0; i < layout->count; i++)
-        if (layout->taken[i].is_label && frt_areas_overlap(&line, &layout->taken[i]))
+        if (layout->taken[i].opaque && frt_areas_overlap(&line, &layout->taken[i]))
             return true;
     return false;
 }
@@ -96,9 +96,11 @@ bool frt_layout_near(frt_layout *layout, frt_spot point, double farthest, double
             frt_spot centre = {point.x + sides[j].x * (gap + width / 2),
                                point.y + sides[j].y * (gap + height / 2)};
             *out = frt_area_upright(centre, width, height);
-            out->is_label = true;
+            out->opaque = true;
+            double clear = gap * gaps[0] / gaps[i]; /* of the point's own mark */
+            frt_spot start = {point.x + sides[j].x * clear, point.y + sides[j].y * clear};
             frt_spot edge = {point.x + sides[j].x * gap, point.y + sides[j].y * gap};
-            if ((i == 0 || !crosses_label(layout, point, edge)) && take_if_free(layout, out))
+            if ((i == 0 || !is_blocked(layout, start, edge)) && take_if_free(layout, out))
                 return true;
         }
     }

@@ -13,7 +13,7 @@ typedef struct frt_spot {
 typedef struct frt_area {
     frt_spot centre, direction;
     double width, height;
-    bool is_label;
+    bool opaque; /* no line to a label may cross it */
 } frt_area;
 
 frt_area frt_area_upright(frt_spot centre, double width, double height);

@@ -139,7 +139,9 @@ void frt_plot_mark(frt_plot *plot, frt_spot point, frt_pen pen, const char *deta
     if (speck)
         *cell_of(plot, point) = true;
     double room = speck ? CELL : MARK_ROOM;
-    frt_layout_take(&plot->layout, frt_area_upright(at, room, room));
+    frt_area area = frt_area_upright(at, room, room);
+    area.opaque = !speck;
+    frt_layout_take(&plot->layout, area);
     frt_svg_mark(&plot->svg.body, at, pen, details);
 }
 

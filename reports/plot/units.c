@@ -66,6 +66,8 @@ static frt_phrase write_quantity(double value, frt_unit unit, bool trim)
     const char *name = steps->names[step];
     if (unit == FRT_UNIT_PERCENT && fabs(value) >= 0.95 && fabs(value) < 1e6)
         frt_format(phrase.text, sizeof phrase.text, "%.0f%s", value, name);
+    else if (unit == FRT_UNIT_PERCENT && fabs(value) < 1)
+        frt_format(phrase.text, sizeof phrase.text, "%.1f%s", value, name);
     else if (trim || decimals(value) > 5 || fabs(value) >= 1e6)
         frt_format(phrase.text, sizeof phrase.text, "%.*g%s", trim ? 6 : 3, value, name);
     else

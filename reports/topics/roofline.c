@@ -7,17 +7,19 @@
 
 enum { HEIGHT = 520, MOST_LABELS = 30, MOST_TRIAL_DETAILS = 10000, DETAILS_SIZE = 1024 };
 
-/* Kernels whose names start with the same word, such as an element's shape, share a colour. */
+/* Where there are more kernels than colours, those whose names start with the same word, such as
+   an element's shape, share one. */
 typedef struct families {
+    bool by_word;
     int count; /* FRT_COLOURS + 1 if there are more than colours */
-    char names[FRT_COLOURS][32];
+    char names[FRT_COLOURS][FRT_LABEL_SIZE];
 } families;
 
 static int colour_of(families *known, const frt_report_kernel *kernel)
 {
     char word[sizeof known->names[0]];
-    const char *name = kernel->record->key.name;
-    frt_format(word, sizeof word, "%.*s", (int)strcspn(name, "-_ "), name);
+    const char *name = kernel->label;
+    frt_format(word, sizeof word, "%.*s", (int)strcspn(name, known->by_word ? "-_ " : ""), name);
     for (int i = 0; i < known->count && i < FRT_COLOURS; i++)
         if (strcmp(known->names[i], word) == 0)
             return i;
@@ -78,19 +80,22 @@ static int list_ceilings(const frt_plot *plot, const frt_report_view *view,
                          ceiling out[MOST_CEILINGS])
 {
     const frt_calibration *calibration = &view->device->calibration;
-    double peak = frt_peak_flops(calibration, view->precision), fastest = 0;
+    double peak = frt_peak_flops(calibration, view->precision), top = 0, fastest = 0;
+    for (int unit = 0; unit < FRT_ARITHMETICS; unit++)
+        top = fmax(top, calibration->peaks[view->precision][unit].value);
     int count = 0;
     for (int i = calibration->nlevels - 1; i >= 0; i--) {
-        double rate = calibration->levels[i].rates[FRT_COPY].value;
+        const frt_level *level = &calibration->levels[i];
+        bool is_memory = i == calibration->nlevels - 1;
+        bool copies = level->rates[FRT_COPY].value > 0;
+        double rate = level->rates[copies ? FRT_COPY : FRT_READ].value;
+        double end = is_memory ? peak : top;
         fastest = fmax(fastest, rate);
-        if (!(plot->x.low < peak / rate))
+        if (!(plot->x.low < end / rate))
             continue;
-        out[count] = (ceiling){{plot->x.low, plot->x.low * rate},
-                               {peak / rate, peak},
-                               i == calibration->nlevels - 1,
-                               ""};
-        frt_format(out[count].label, sizeof out[count].label, "%s %s", calibration->levels[i].name,
-                   frt_quantity(rate, FRT_UNIT_BYTE_RATE).text);
+        out[count] = (ceiling){{plot->x.low, plot->x.low * rate}, {end / rate, end}, is_memory, ""};
+        frt_format(out[count].label, sizeof out[count].label, "%s%s %s", level->name,
+                   copies ? "" : " read", frt_quantity(rate, FRT_UNIT_BYTE_RATE).text);
         count++;
     }
     for (int unit = FRT_ARITHMETICS - 1; unit >= 0; unit--) {
@@ -200,7 +205,7 @@ static void draw_roofline(const frt_subject *subject, frt_text *out)
         frt_plot_line(&plot, line->from, line->to,
                       (frt_pen){line->is_limit ? FRT_MARK_LINE : FRT_MARK_DASHES, FRT_GREY},
                       line->label);
-    families known = {0};
+    families known = {.by_word = view->nkernels > FRT_COLOURS};
     draw_trials(&plot, view, &known);
     draw_winners(&plot, view, &known);
     for (const ceiling *line = ceilings; line < ceilings + nceilings; line++)

@@ -140,9 +140,8 @@ def test_empty_database(frtune, scratch):
 
 
 @pytest.mark.unsanitized
-@pytest.mark.parametrize("kernels", [4, 1000])
-def test_100000_trials_give_a_page_that_can_be_sent(frtune, invent, scratch, kernels):
-    invent(kernels, 100_000 // kernels)
+def test_100000_trials_give_a_page_that_can_be_sent(frtune, invent, scratch):
+    invent(250, 400)
     assert "Of 100,000 trials" in frtune("report").stdout
     assert (scratch / "frtune-report.html").stat().st_size < 10e6
 

@@ -119,9 +119,11 @@ frt_status frt_multiplier_load(frt_context *context, const char *name_or_path,
     *out = NULL;
     frt_matrix matrix = {0};
     frt_status st = frt_operator_load(name_or_path, &matrix, err);
+    char name[FRT_NAME_SIZE];
+    frt_product_name(name_or_path, name);
+    frt_product_problem problem = {.name = name, .matrix = &matrix, .alpha = alpha, .beta = beta};
     if (st == FRT_OK)
-        st = frt_multiplier_create(context, matrix.values, matrix.rows, matrix.cols, precision,
-                                   alpha, beta, n, out, err);
+        st = create(context, &problem, precision, n, out, err);
     frt_matrix_free(&matrix);
     return st;
 }
@@ -169,7 +171,7 @@ static frt_status launch(const frt_multiplier *multiplier, const operands *at, f
     binding.ld[FRT_PRODUCT_B] = at->ldb;
     binding.ld[FRT_PRODUCT_C] = at->ldc;
     binding.end = at->n;
-    return at->n > 0 ? frt_kernel_launch(multiplier->kernel, &binding, err) : FRT_OK;
+    return frt_kernel_launch(multiplier->kernel, &binding, err);
 }
 
 frt_status frt_multiplier_apply(const frt_multiplier *multiplier, int64_t n, const void *b,

@@ -1,0 +1,155 @@
+/* The public API's flow cases. */
+#include <inttypes.h>
+#include <stdlib.h>
+
+#include "kernels/base/text.h"
+#include "solver/mesh/geometry.h"
+#include "tuner/api/context.h"
+#include "tuner/simulation.h"
+
+/* It has a queue on the device and a connection to the database of its own, so solvers that share
+   a context never wait for each other. */
+struct frt_solver {
+    frt_simulation simulation;
+    frt_solver_info info;
+    frt_solver_block blocks[FRT_ELEMENT_SHAPES];
+    frt_shape shapes[FRT_ELEMENT_SHAPES];
+    frt_text warnings;
+};
+
+static void keep_warning(void *context, const char *message)
+{
+    frt_solver *solver = context;
+    frt_text_add(&solver->warnings, "%s\n", message);
+}
+
+static void update_info(frt_solver *solver)
+{
+    frt_run_summary summary = frt_run_describe(solver->simulation.run);
+    solver->info.finished = summary.finished;
+    solver->info.t = summary.t;
+    solver->info.steps = summary.steps;
+    solver->info.warnings = frt_text_string(&solver->warnings);
+}
+
+static void describe(frt_solver *solver)
+{
+    const frt_simulation *simulation = &solver->simulation;
+    frt_solver_info *info = &solver->info;
+    info->ndims = simulation->setup.ndims;
+    info->nvars = simulation->setup.nvars;
+    info->plan = frt_plan_name(simulation->plan);
+    for (int shape = 0; shape < FRT_ELEMENT_SHAPES; shape++) {
+        const frt_element *element = frt_plan_element(simulation->plan, shape);
+        if (!element)
+            continue;
+        solver->shapes[info->nblocks] = shape;
+        solver->blocks[info->nblocks++] = (frt_solver_block){
+            frt_shape_name(shape), simulation->mesh.blocks[shape].count, element->nupts};
+    }
+    update_info(solver);
+}
+
+frt_status frt_solver_create(frt_context *context, const char *mesh_path, const char *case_path,
+                             frt_solver **out, frt_error *err)
+{
+    *out = NULL;
+    if (!case_path)
+        return frt_fail(err, FRT_EINPUT, "the case's path is NULL");
+    frt_solver *solver = NULL;
+    FRT_TRY(FRT_ALLOC(solver, 1, err));
+    const frt_warnings warnings = {keep_warning, solver};
+    const frt_simulation_input input = {
+        .case_path = case_path, .mesh_path = mesh_path, .warnings = warnings};
+    const frt_simulation_options options = {.device = frt_context_device(context),
+                                            .guest = true,
+                                            .db = context->db ? frt_db_path(context->db) : NULL,
+                                            .run.warnings = warnings};
+    frt_status st = frt_simulation_load(&solver->simulation, &input, err);
+    if (st == FRT_OK)
+        st = frt_simulation_start(&solver->simulation, &options, err);
+    if (st != FRT_OK) {
+        frt_solver_free(solver);
+        return st;
+    }
+    describe(solver);
+    *out = solver;
+    return FRT_OK;
+}
+
+void frt_solver_free(frt_solver *solver)
+{
+    if (!solver)
+        return;
+    frt_simulation_free(&solver->simulation);
+    frt_text_free(&solver->warnings);
+    free(solver);
+}
+
+frt_status frt_solver_step(frt_solver *solver, int64_t count, frt_error *err)
+{
+    if (count < 0)
+        return frt_fail(err, FRT_EINPUT, "cannot take %" PRId64 " steps", count);
+    frt_status st = frt_run_steps(solver->simulation.run, count, err);
+    update_info(solver);
+    return st;
+}
+
+const frt_solver_info *frt_solver_get_info(const frt_solver *solver)
+{
+    return &solver->info;
+}
+
+const frt_solver_block *frt_solver_get_block(const frt_solver *solver, int block)
+{
+    return block >= 0 && block < solver->info.nblocks ? &solver->blocks[block] : NULL;
+}
+
+static frt_status check_array(const frt_solver *solver, int index, int components,
+                              const double *values, size_t count, frt_error *err)
+{
+    const frt_solver_block *block = frt_solver_get_block(solver, index);
+    if (!block)
+        return frt_fail(err, FRT_EINPUT, "there is no block %d; the mesh has %d", index,
+                        solver->info.nblocks);
+    size_t needed = (size_t)block->elements * components * block->points;
+    if (!values || count != needed)
+        return frt_fail(err, FRT_EINPUT, "this field of block %d has %zu values, not %zu", index,
+                        needed, values ? count : 0);
+    return FRT_OK;
+}
+
+static frt_status read_positions(const frt_simulation *simulation, frt_shape shape, double *values,
+                                 frt_error *err)
+{
+    const frt_element *element = frt_plan_element(simulation->plan, shape);
+    frt_geometry *geometry = NULL;
+    FRT_TRY(frt_geometry_create(&simulation->mesh, element, &geometry, err));
+    for (int64_t i = 0; i < simulation->mesh.blocks[shape].count; i++) {
+        frt_metrics wanted = {.upts = values + i * element->ndims * element->nupts};
+        frt_geometry_metrics(geometry, i, &wanted);
+    }
+    frt_geometry_free(geometry);
+    return FRT_OK;
+}
+
+frt_status frt_solver_read(frt_solver *solver, int block, frt_solver_field field, double *values,
+                           size_t count, frt_error *err)
+{
+    if (field != FRT_SOLVER_STATE && field != FRT_SOLVER_POSITIONS)
+        return frt_fail(err, FRT_EINPUT, "there is no field %d", (int)field);
+    int components = field == FRT_SOLVER_STATE ? solver->info.nvars : solver->info.ndims;
+    FRT_TRY(check_array(solver, block, components, values, count, err));
+    if (field == FRT_SOLVER_POSITIONS)
+        return read_positions(&solver->simulation, solver->shapes[block], values, err);
+    const frt_selection all = {.shape = solver->shapes[block],
+                               .count = solver->blocks[block].elements};
+    return frt_flow_read(solver->simulation.flow, &all, values, err);
+}
+
+frt_status frt_solver_write(frt_solver *solver, int block, const double *values, size_t count,
+                            frt_error *err)
+{
+    FRT_TRY(check_array(solver, block, solver->info.nvars, values, count, err));
+    return frt_flow_write(solver->simulation.flow, solver->shapes[block], values, err);
+}
