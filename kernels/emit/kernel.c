@@ -13,6 +13,22 @@ struct frt_kernel {
     frt_product product; /* what the vendor's library runs, if it is that */
 };
 
+static frt_code code_of(const frt_source *source)
+{
+    return (frt_code){.source = source->code.data, .entry = source->entry};
+}
+
+void frt_kernels_compile(frt_device *device, const frt_source *sources, int count)
+{
+#pragma omp parallel for schedule(dynamic, 1) if (count > 1)
+    for (int k = 0; k < count; k++) {
+        frt_code code = code_of(&sources[k]);
+        frt_error ignored;
+        if (!sources[k].library)
+            frt_device_compile(device, &code, NULL, &ignored);
+    }
+}
+
 static frt_status upload(frt_device *device, const frt_text *table, frt_buffer *out, frt_error *err)
 {
     if (table->length == 0)
@@ -26,7 +42,7 @@ static frt_status load(frt_kernel *kernel, const frt_source *source, frt_error *
     FRT_TRY(upload(kernel->device, &source->coefs, &kernel->coefs, err));
     FRT_TRY(upload(kernel->device, &source->indices, &kernel->indices, err));
     if (!source->library) {
-        frt_code code = {.source = source->code.data, .entry = source->entry};
+        frt_code code = code_of(source);
         return frt_program_load(kernel->device, &code, &kernel->program, err);
     }
     if (!frt_product_recognise(kernel->graph, &kernel->product))

@@ -14,6 +14,9 @@ typedef struct frt_binding {
     int64_t begin, end;
 } frt_binding;
 
+/* Compiles on all of this process's cores, so that loading is quick. Loading reports failures. */
+void frt_kernels_compile(frt_device *device, const frt_source *sources, int count);
+
 /* The graph and the device must outlive the kernel; the source need not. */
 frt_status frt_kernel_load(frt_device *device, const frt_graph *graph, const frt_source *source,
                            frt_kernel **out, frt_error *err);

@@ -78,7 +78,7 @@ local function add_shares(plan, group, set, normal, grad, q, outputs)
   local is_conditional = plan.one_sided and not set.owns
   outputs["flux" .. set.suffix] = is_conditional and frt.only_when(owns, share, 0.5) or share
 
-  if grad and group.has_boundary and set.owns ~= 0 then
+  if grad and plan.has_boundary and set.owns ~= 0 then
     outputs.face_gradient = frt.only_when(to:flag(scheme.ON_BOUNDARY, faces),
       frt.on_faces(to, faces, face_gradient), BOUNDARY_SHARE)
   end
@@ -98,7 +98,7 @@ local function residual(plan, group)
   if group.owned then
     stage = stage .. "-owns" .. table.concat(group.owned)
   end
-  if physics.viscous and group.has_boundary then
+  if physics.viscous and plan.has_boundary then
     stage = stage .. "-bounded"
     outputs[#outputs + 1] = "face_gradient"
   end

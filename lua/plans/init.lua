@@ -29,7 +29,6 @@ local MOST_COLUMN_POINTS = 16
 ---@field geometry "affine"|"corners"|"stored"
 ---@field owned integer[]? the faces that every one of them owns, if they agree
 ---@field not_owned integer[]?
----@field has_boundary boolean
 ---@field has_halo boolean whether they wait for another rank
 
 ---@class frt.Plan
@@ -48,6 +47,7 @@ local MOST_COLUMN_POINTS = 16
 ---@field needs_gradients boolean
 ---@field element_size number of a typical element
 ---@field has_corners boolean whether any metric terms could be computed from corners
+---@field has_boundary boolean
 ---@field most_points integer in any element
 ---@field kind "chain"|"fused"
 ---@field metrics "computed"|"mixed"|"stored"

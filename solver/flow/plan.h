@@ -36,6 +36,7 @@ typedef struct frt_plan_kernel {
 } frt_plan_kernel;
 
 const char *frt_plan_name(const frt_plan *plan);
+int64_t frt_plan_dofs(const frt_plan *plan); /* of the whole mesh */
 int frt_plan_kernel_count(const frt_plan *plan);
 const frt_plan_kernel *frt_plan_kernel_at(const frt_plan *plan, int index);
 

@@ -1,0 +1,134 @@
+/* A flow's arrays on the device, and pieces of them on the host. */
+#include <stdlib.h>
+#include <string.h>
+
+#include "solver/flow/flow_parts.h"
+
+/* An operand's name ends, as an array's, at its first full stop. */
+static size_t name_length(const char *name)
+{
+    return strcspn(name, ".");
+}
+
+frt_array *frt_flow_find_array(const frt_flow *flow, int group, const char *name)
+{
+    size_t length = name_length(name);
+    for (frt_array *array = flow->arrays; array; array = array->next) {
+        if (array->group == group && name_length(array->shape.name) == length &&
+            strncmp(array->shape.name, name, length) == 0)
+            return array;
+    }
+    return NULL;
+}
+
+static size_t array_bytes(const frt_flow *flow, const frt_array *array)
+{
+    const frt_domain *domain = flow->domain;
+    frt_operand operand = array->shape;
+    frt_graph layout = {
+        .precision = array->precision, .lanes = flow->plan->lanes, .operands = &operand};
+    frt_extent extent = {.slot_points = domain->slot_points};
+    if (array->group >= 0) {
+        layout.nfaces = domain->groups[array->group].nfaces;
+        extent.elements = domain->groups[array->group].count;
+    }
+    /* A fused plan keeps its gradients on chip, but for those that a boundary needs. */
+    if (flow->plan->is_fused && strcmp(operand.name, "face_gradient") == 0)
+        extent.slot_points = domain->boundary_points;
+    return frt_operand_bytes(&layout, 0, &extent);
+}
+
+static frt_status fill(frt_flow *flow, const frt_array *array, frt_error *err)
+{
+    if (array->shape.kind == FRT_LINKS) {
+        const frt_group *group = &flow->domain->groups[array->group];
+        const frt_link *links = group->links[frt_link_table_named(array->shape.name)];
+        flow->usage.uploaded += array->buffer.host ? 0 : array->buffer.bytes;
+        return frt_buffer_write(flow->device, &array->buffer, 0, links, array->buffer.bytes, err);
+    }
+    FRT_TRY(frt_buffer_zero(flow->device, &array->buffer, err));
+    return array->group >= 0 ? frt_flow_fill_geometry(flow, array, err) : FRT_OK;
+}
+
+frt_status frt_flow_array(frt_flow *flow, int group, const frt_operand *operand,
+                          frt_precision precision, frt_array **out, frt_error *err)
+{
+    if (operand->kind == FRT_SLOTS)
+        group = -1;
+    *out = frt_flow_find_array(flow, group, operand->name);
+    if (*out)
+        return FRT_OK;
+
+    FRT_TRY(FRT_ALLOC(*out, 1, err));
+    frt_array *array = *out;
+    *array = (frt_array){
+        .shape = *operand, .group = group, .precision = precision, .next = flow->arrays};
+    flow->arrays = array;
+    size_t bytes = array_bytes(flow, array);
+    if (bytes == 0)
+        return FRT_OK;
+    FRT_TRY(frt_buffer_create(flow->device, bytes, FRT_ON_DEVICE, &array->buffer, err));
+    flow->usage.device_bytes += bytes;
+    return fill(flow, array, err);
+}
+
+void frt_flow_drop_array(frt_flow *flow, frt_array *array)
+{
+    frt_array **link = &flow->arrays;
+    while (*link != array)
+        link = &(*link)->next;
+    *link = array->next;
+    flow->usage.device_bytes -= array->buffer.bytes;
+    frt_buffer_free(flow->device, &array->buffer);
+    free(array);
+}
+
+static size_t element_bytes(const frt_array *array)
+{
+    return frt_real_bytes(array->precision) * array->shape.points * array->shape.components;
+}
+
+frt_status frt_field_part_create(const frt_flow *flow, const frt_array *array, int64_t first,
+                                 int64_t count, frt_field_part *out, frt_error *err)
+{
+    int lanes = flow->plan->lanes;
+    int64_t start = first / lanes * lanes;
+    int64_t end = (first + count + lanes - 1) / lanes * lanes;
+    *out = (frt_field_part){.array = array, .lanes = lanes, .first = start, .count = end - start};
+    out->data = frt_calloc(out->count, element_bytes(array));
+    return out->data ? FRT_OK : frt_no_memory(err);
+}
+
+frt_status frt_field_part_download(frt_flow *flow, const frt_field_part *part, frt_error *err)
+{
+    const frt_buffer *buffer = &part->array->buffer;
+    size_t size = element_bytes(part->array);
+    flow->usage.downloaded += buffer->host ? 0 : part->count * size;
+    return frt_buffer_read(flow->device, buffer, part->first * size, part->data, part->count * size,
+                           err);
+}
+
+frt_status frt_field_part_upload(frt_flow *flow, const frt_field_part *part, frt_error *err)
+{
+    const frt_buffer *buffer = &part->array->buffer;
+    size_t size = element_bytes(part->array);
+    flow->usage.uploaded += buffer->host ? 0 : part->count * size;
+    return frt_buffer_write(flow->device, buffer, part->first * size, part->data,
+                            part->count * size, err);
+}
+
+void frt_field_part_get(const frt_field_part *part, int64_t element, double *values)
+{
+    const frt_operand *shape = &part->array->shape;
+    int64_t start = frt_field_index(shape, part->lanes, 0, element - part->first, 0, 0);
+    for (int64_t row = 0; row < (int64_t)shape->components * shape->points; row++)
+        values[row] = frt_real_get(part->data, part->array->precision, start + row * part->lanes);
+}
+
+void frt_field_part_set(const frt_field_part *part, int64_t element, const double *values)
+{
+    const frt_operand *shape = &part->array->shape;
+    int64_t start = frt_field_index(shape, part->lanes, 0, element - part->first, 0, 0);
+    for (int64_t row = 0; row < (int64_t)shape->components * shape->points; row++)
+        frt_real_set(part->data, part->array->precision, start + row * part->lanes, values[row]);
+}

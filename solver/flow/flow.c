@@ -1,0 +1,287 @@
+/* Runs a plan's routines: the stages of a step above all. */
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "solver/flow/flow_parts.h"
+
+static const char *const SCALAR_NAMES[FRT_STAGE_SCALARS] = {
+    [FRT_TIME] = "t",    [FRT_STEP_A] = "ha",      [FRT_STEP_B] = "hb",
+    [FRT_STEP_E] = "he", [FRT_IS_FIRST] = "first", [FRT_FROM_OLD] = "from_old",
+};
+
+static frt_status bind_task(frt_flow *flow, const frt_task *task, frt_bound_task *out,
+                            frt_error *err)
+{
+    const frt_graph *graph = &flow->plan->kernels[task->kernel].description.graph;
+    frt_extent extent = {.elements = flow->domain->groups[task->group].count};
+    out->binding = frt_binding_start(graph, &extent);
+    for (int i = 0; i < graph->noperands; i++) {
+        frt_array *array = NULL;
+        FRT_TRY(
+            frt_flow_array(flow, task->group, &graph->operands[i], graph->precision, &array, err));
+        out->binding.handles[i] = array->buffer.handle;
+    }
+    for (int s = 0; s < FRT_STAGE_SCALARS; s++)
+        out->scalars[s] = frt_graph_find_scalar(graph, SCALAR_NAMES[s]);
+    return FRT_OK;
+}
+
+static frt_status bind_routine(frt_flow *flow, frt_routine_id id, frt_error *err)
+{
+    const frt_routine *routine = &flow->plan->routines[id];
+    if (flow->tasks[id])
+        return FRT_OK;
+    frt_bound_task *tasks = NULL;
+    frt_status st = FRT_ALLOC(tasks, routine->count, err);
+    for (int i = 0; i < routine->count && st == FRT_OK; i++) {
+        if (routine->tasks[i].kind == FRT_LAUNCH)
+            st = bind_task(flow, &routine->tasks[i], &tasks[i], err);
+    }
+    if (st == FRT_OK)
+        flow->tasks[id] = tasks;
+    else
+        free(tasks);
+    return st;
+}
+
+static frt_status launch(frt_flow *flow, int kernel, frt_bound_task *task, const double *scalars,
+                         frt_error *err)
+{
+    for (int s = 0; s < FRT_STAGE_SCALARS; s++) {
+        if (task->scalars[s] >= 0)
+            task->binding.scalars[task->scalars[s]] = scalars[s];
+    }
+    if (!flow->profile)
+        return frt_kernel_launch(flow->kernels[kernel], &task->binding, err);
+
+    double seconds = 0;
+    FRT_TRY(frt_timer_start(flow->device, err));
+    FRT_TRY(frt_kernel_launch(flow->kernels[kernel], &task->binding, err));
+    FRT_TRY(frt_timer_stop(flow->device, &seconds, err));
+    flow->profile[kernel] += seconds;
+    return FRT_OK;
+}
+
+static frt_status run_tasks(frt_flow *flow, frt_routine_id id, const double *scalars,
+                            frt_error *err)
+{
+    const frt_routine *routine = &flow->plan->routines[id];
+    FRT_TRY(bind_routine(flow, id, err));
+    for (int i = 0; i < routine->count; i++) {
+        const frt_task *task = &routine->tasks[i];
+        if (task->kind == FRT_LAUNCH)
+            FRT_TRY(launch(flow, task->kernel, &flow->tasks[id][i], scalars, err));
+        else if (task->kind == FRT_SEND)
+            FRT_TRY(frt_halo_send(flow, task->is_flux, err));
+        else
+            FRT_TRY(frt_halo_await(flow, task->is_flux, err));
+    }
+    return FRT_OK;
+}
+
+frt_status frt_flow_run(frt_flow *flow, frt_routine_id routine, double t, frt_error *err)
+{
+    double scalars[FRT_STAGE_SCALARS] = {[FRT_TIME] = t};
+    return run_tasks(flow, routine, scalars, err);
+}
+
+static frt_status run_stages(frt_flow *flow, double t, double h, frt_error *err)
+{
+    const frt_scheme *scheme = &flow->plan->setup->scheme;
+    for (int i = 0; i < scheme->stages; i++) {
+        /* The last stage leaves the solution itself as the next one's input. */
+        bool last = i == scheme->stages - 1;
+        double scalars[FRT_STAGE_SCALARS] = {
+            [FRT_TIME] = t + scheme->c[i] * h,
+            [FRT_STEP_A] = h * (last ? scheme->b[i] : scheme->a[i]),
+            [FRT_STEP_B] = h * scheme->b[i],
+            [FRT_STEP_E] = h * scheme->e[i],
+            [FRT_IS_FIRST] = i == 0,
+            [FRT_FROM_OLD] = i > 0 && !last,
+        };
+        FRT_TRY(run_tasks(flow, FRT_STAGE, scalars, err));
+    }
+    return FRT_OK;
+}
+
+/* Whether one step is the very same launches as the next, if their sizes are equal. */
+static bool steps_repeat(const frt_flow *flow)
+{
+    const frt_routine *stage = &flow->plan->routines[FRT_STAGE];
+    for (int i = 0; i < stage->count; i++) {
+        if (stage->tasks[i].kind == FRT_LAUNCH && flow->tasks[FRT_STAGE][i].scalars[FRT_TIME] >= 0)
+            return false;
+    }
+    return !flow->exchange && frt_device_describe(flow->device)->language == FRT_CUDA;
+}
+
+static frt_status record_step(frt_flow *flow, double h, frt_error *err)
+{
+    FRT_TRY(frt_recording_begin(flow->device, err));
+    frt_status st = run_stages(flow, 0, h, err);
+    frt_status ended = frt_recording_end(flow->device, &flow->recording, st == FRT_OK ? err : NULL);
+    flow->recorded_step = h;
+    return st == FRT_OK ? ended : st;
+}
+
+frt_status frt_flow_step(frt_flow *flow, double t, double h, frt_error *err)
+{
+    bool again = h == flow->last_step;
+    flow->last_step = h;
+    if (again && !flow->recording && steps_repeat(flow))
+        FRT_TRY(record_step(flow, h, err));
+    if (flow->recording && h == flow->recorded_step)
+        return frt_recording_replay(flow->recording, err);
+    return run_stages(flow, t, h, err);
+}
+
+frt_status frt_flow_profile(frt_flow *flow, double t, int steps, double *seconds, frt_error *err)
+{
+    memset(seconds, 0, flow->plan->nkernels * sizeof *seconds);
+    flow->profile = seconds;
+    frt_status st = FRT_OK;
+    for (int step = 0; step < steps && st == FRT_OK; step++)
+        st = run_stages(flow, t, 0, err); /* a step of no length changes nothing */
+    flow->profile = NULL;
+    for (int k = 0; k < flow->plan->nkernels; k++)
+        seconds[k] /= steps * flow->plan->setup->scheme.stages;
+    return st;
+}
+
+static frt_status copy_field(frt_flow *flow, const char *to, const char *from, frt_error *err)
+{
+    for (int g = 0; g < flow->domain->ngroups && !flow->domain->groups[g].is_patch; g++) {
+        const frt_buffer *source = &frt_flow_find_array(flow, g, from)->buffer;
+        const frt_buffer *target = &frt_flow_find_array(flow, g, to)->buffer;
+        FRT_TRY(frt_buffer_copy(flow->device, target, 0, source, 0, source->bytes, err));
+    }
+    return FRT_OK;
+}
+
+frt_status frt_flow_refresh(frt_flow *flow, frt_error *err)
+{
+    FRT_TRY(copy_field(flow, "y", "z", err));
+    return frt_flow_run(flow, FRT_REFRESH, 0, err);
+}
+
+frt_status frt_flow_reject(frt_flow *flow, frt_error *err)
+{
+    FRT_TRY(copy_field(flow, "z", "old", err));
+    return frt_flow_refresh(flow, err);
+}
+
+/* Compiles side by side, into the cache that loading then finds them in. */
+static frt_status load_kernels(frt_flow *flow, const frt_variant *variants, frt_error *err)
+{
+    const frt_plan *plan = flow->plan;
+    frt_source *sources = NULL;
+    FRT_TRY(FRT_ALLOC(flow->kernels, plan->nkernels, err));
+    FRT_TRY(FRT_ALLOC(sources, plan->nkernels, err));
+    frt_status st = FRT_OK;
+    for (int k = 0; k < plan->nkernels && st == FRT_OK; k++) {
+        const frt_description *it = &plan->kernels[k].description;
+        st = frt_emit(&it->graph, variants ? &variants[k] : &it->default_variant,
+                      frt_device_describe(flow->device), &sources[k], err);
+        if (st != FRT_OK)
+            frt_error_prefix(err, "%s", it->graph.name);
+    }
+    if (st == FRT_OK)
+        frt_kernels_compile(flow->device, sources, plan->nkernels);
+    for (int k = 0; k < plan->nkernels && st == FRT_OK; k++)
+        st = frt_kernel_load(flow->device, &plan->kernels[k].description.graph, &sources[k],
+                             &flow->kernels[k], err);
+    for (int k = 0; k < plan->nkernels; k++)
+        frt_source_free(&sources[k]);
+    free(sources);
+    return st;
+}
+
+/* Replaces a group's solution with the same in the case's precision. */
+static frt_status round_solution(frt_flow *flow, frt_array *exact, frt_error *err)
+{
+    int group = exact->group;
+    int64_t count = flow->domain->groups[group].count;
+    frt_operand shape = exact->shape;
+    frt_field_part part = {0};
+    frt_array *rounded = NULL;
+    frt_status st = frt_field_part_create(flow, exact, 0, count, &part, err);
+    if (st == FRT_OK)
+        st = frt_field_part_download(flow, &part, err);
+    frt_flow_drop_array(flow, exact);
+    if (st == FRT_OK)
+        st = frt_flow_array(flow, group, &shape, FRT_F32, &rounded, err);
+    if (st == FRT_OK) {
+        char *bytes = part.data; /* narrowed in place, from the front */
+        for (int64_t i = 0; i < part.count * shape.points * shape.components; i++) {
+            float value = (float)frt_real_get(bytes, FRT_F64, i);
+            memcpy(bytes + i * sizeof value, &value, sizeof value);
+        }
+        part.array = rounded;
+        st = frt_field_part_upload(flow, &part, err);
+    }
+    free(part.data);
+    return st;
+}
+
+static frt_status set_initial_condition(frt_flow *flow, frt_error *err)
+{
+    FRT_TRY(frt_flow_run(flow, FRT_INITIAL, 0, err));
+    FRT_TRY(frt_device_finish(flow->device, err));
+    for (int g = 0; g < flow->domain->ngroups && !flow->domain->groups[g].is_patch; g++) {
+        frt_array *nodes = frt_flow_find_array(flow, g, "nodes");
+        frt_array *solution = frt_flow_find_array(flow, g, "z");
+        if (nodes)
+            frt_flow_drop_array(flow, nodes);
+        if (solution->precision != flow->plan->setup->precision)
+            FRT_TRY(round_solution(flow, solution, err));
+    }
+    return FRT_OK;
+}
+
+static frt_status start(frt_flow *flow, const frt_variant *variants, frt_error *err)
+{
+    FRT_TRY(load_kernels(flow, variants, err));
+    FRT_TRY(set_initial_condition(flow, err));
+    /* All memory is taken now, so that no rank runs out of it while others wait. */
+    for (frt_routine_id id = 0; id < FRT_ROUTINES; id++)
+        FRT_TRY(bind_routine(flow, id, err));
+    FRT_TRY(frt_halo_create(flow, err));
+    return frt_flow_refresh(flow, err);
+}
+
+frt_status frt_flow_create(const frt_plan *plan, const frt_variant *variants, frt_device *device,
+                           frt_flow **out, frt_error *err)
+{
+    FRT_TRY(FRT_ALLOC(*out, 1, err));
+    **out = (frt_flow){.plan = plan, .domain = &plan->domain, .device = device, .last_step = NAN};
+    frt_status st = start(*out, variants, err);
+    if (st != FRT_OK) {
+        frt_flow_free(*out);
+        *out = NULL;
+    }
+    return st;
+}
+
+void frt_flow_free(frt_flow *flow)
+{
+    if (!flow)
+        return;
+    frt_device_finish(flow->device, NULL);
+    frt_recording_free(flow->recording);
+    frt_exchange_free(flow->exchange);
+    frt_buffer_free(flow->device, &flow->staging);
+    while (flow->arrays)
+        frt_flow_drop_array(flow, flow->arrays);
+    for (int id = 0; id < FRT_ROUTINES; id++)
+        free(flow->tasks[id]);
+    for (int k = 0; k < flow->plan->nkernels && flow->kernels; k++)
+        frt_kernel_free(flow->kernels[k]);
+    free(flow->kernels);
+    free(flow);
+}
+
+frt_flow_usage frt_flow_get_usage(const frt_flow *flow)
+{
+    return flow->usage;
+}

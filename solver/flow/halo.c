@@ -1,0 +1,132 @@
+/* Trades face slots with other ranks. They lie together by rank, so nothing needs packing. */
+#include <stdlib.h>
+#include <string.h>
+
+#include "solver/flow/flow_parts.h"
+
+/* What goes to one peer and comes from it, in bytes: where in the slots, and where if staged. */
+typedef struct message {
+    size_t bytes, in_slots, in_staging;
+} message;
+
+typedef struct trade {
+    message out, in;
+} trade;
+
+static size_t point_bytes(const frt_flow *flow)
+{
+    return frt_real_bytes(flow->plan->setup->precision) * flow->plan->setup->nvars;
+}
+
+static message message_of(const frt_flow *flow, int64_t first, int64_t points)
+{
+    size_t size = point_bytes(flow);
+    return (message){points * size, first * size, (first - flow->domain->peers->sent) * size};
+}
+
+/* In a one-sided plan the flux goes from each face's owner, and the state to it. */
+static trade trade_with(const frt_flow *flow, const frt_peer *peer, bool is_flux)
+{
+    int64_t mine = peer->owned_points;
+    int64_t theirs = peer->points - mine;
+    if (!flow->domain->one_sided)
+        return (trade){message_of(flow, peer->sent, peer->points),
+                       message_of(flow, peer->received, peer->points)};
+    if (is_flux)
+        return (trade){message_of(flow, peer->sent, mine),
+                       message_of(flow, peer->received, theirs)};
+    return (trade){message_of(flow, peer->sent + mine, theirs),
+                   message_of(flow, peer->received + theirs, mine)};
+}
+
+static frt_status wants_direct_mpi(const frt_device_info *device, bool *wanted, frt_error *err)
+{
+    const char *setting = getenv("FRTUNE_CUDA_AWARE_MPI");
+    *wanted = device->language == FRT_CUDA && setting && strcmp(setting, "1") == 0;
+    if (*wanted && !frt_comm_cuda_aware())
+        return frt_fail(err, FRT_EINPUT,
+                        "FRTUNE_CUDA_AWARE_MPI is 1, but this MPI is not CUDA-aware");
+    return FRT_OK;
+}
+
+frt_status frt_halo_create(frt_flow *flow, frt_error *err)
+{
+    const frt_domain *domain = flow->domain;
+    const frt_device_info *device = frt_device_describe(flow->device);
+    if (domain->npeers == 0)
+        return FRT_OK;
+    bool direct = false;
+    FRT_TRY(wants_direct_mpi(device, &direct, err));
+    FRT_TRY(frt_exchange_create(2 * domain->npeers, &flow->exchange, err));
+    flow->stages_halo = device->language != FRT_C && !direct;
+    if (!flow->stages_halo)
+        return FRT_OK;
+    size_t bytes = (domain->slot_points - domain->peers->sent) * point_bytes(flow);
+    return frt_buffer_create(flow->device, bytes, FRT_PINNED, &flow->staging, err);
+}
+
+static const frt_buffer *slots_of(const frt_flow *flow, bool is_flux)
+{
+    return &frt_flow_find_array(flow, -1, is_flux ? "flux" : "state")->buffer;
+}
+
+static void post_messages(frt_flow *flow, bool is_flux)
+{
+    char *slots = slots_of(flow, is_flux)->handle;
+    char *staging = flow->staging.host;
+    for (int p = 0; p < flow->domain->npeers; p++) {
+        const frt_peer *peer = &flow->domain->peers[p];
+        trade it = trade_with(flow, peer, is_flux);
+        char *in = flow->stages_halo ? staging + it.in.in_staging : slots + it.in.in_slots;
+        char *out = flow->stages_halo ? staging + it.out.in_staging : slots + it.out.in_slots;
+        frt_exchange_receive(flow->exchange, peer->rank, in, it.in.bytes);
+        frt_exchange_send(flow->exchange, peer->rank, out, it.out.bytes);
+    }
+}
+
+static frt_status copy_aside(frt_flow *flow, bool is_flux, bool outward, frt_error *err)
+{
+    const frt_buffer *slots = slots_of(flow, is_flux);
+    for (int p = 0; p < flow->domain->npeers; p++) {
+        trade it = trade_with(flow, &flow->domain->peers[p], is_flux);
+        if (outward && it.out.bytes > 0)
+            FRT_TRY(frt_aside_copy(flow->device, &flow->staging, it.out.in_staging, slots,
+                                   it.out.in_slots, it.out.bytes, err));
+        if (!outward && it.in.bytes > 0)
+            FRT_TRY(frt_aside_copy(flow->device, slots, it.in.in_slots, &flow->staging,
+                                   it.in.in_staging, it.in.bytes, err));
+        flow->usage.downloaded += outward ? it.out.bytes : 0;
+        flow->usage.uploaded += outward ? 0 : it.in.bytes;
+    }
+    return FRT_OK;
+}
+
+frt_status frt_halo_send(frt_flow *flow, bool is_flux, frt_error *err)
+{
+    if (!flow->exchange)
+        return FRT_OK;
+    if (flow->stages_halo) {
+        FRT_TRY(frt_aside_fork(flow->device, err));
+        return copy_aside(flow, is_flux, true, err);
+    }
+    FRT_TRY(frt_device_finish(flow->device, err));
+    post_messages(flow, is_flux);
+    frt_exchange_poll(flow->exchange);
+    return FRT_OK;
+}
+
+/* A GPU has by now been given the interior's kernels, which run while the host waits here. */
+frt_status frt_halo_await(frt_flow *flow, bool is_flux, frt_error *err)
+{
+    if (!flow->exchange)
+        return FRT_OK;
+    if (flow->stages_halo) {
+        FRT_TRY(frt_aside_wait(flow->device, err));
+        post_messages(flow, is_flux);
+    }
+    frt_exchange_wait(flow->exchange);
+    if (!flow->stages_halo)
+        return FRT_OK;
+    FRT_TRY(copy_aside(flow, is_flux, false, err));
+    return frt_aside_join(flow->device, err);
+}

@@ -1,0 +1,199 @@
+/* Gives every face its slots. A slot is in the point order of the side that writes it; where an
+   interface has only one, in the owner's. Slots follow the order of the groups' elements. */
+#include <string.h>
+
+#include "solver/flow/domain.h"
+
+int frt_link_table_named(const char *name)
+{
+    static const char *const names[FRT_LINK_TABLES] = {
+        [FRT_MINE] = "mine",   [FRT_THEIRS] = "theirs",     [FRT_DONOR] = "donor",
+        [FRT_OWNER] = "owner", [FRT_OUTGOING] = "outgoing",
+    };
+    for (int table = 0; table < FRT_LINK_TABLES; table++) {
+        if (strcmp(names[table], name) == 0)
+            return table;
+    }
+    return -1;
+}
+
+/* One face of one element, and its entry in its group's tables. */
+typedef struct side {
+    frt_halo_face face;
+    const frt_neighbour *neighbour;
+    frt_link *const *links;
+    int64_t entry;
+    int points;
+    bool owns;
+} side;
+
+static side side_of(const frt_domain *domain, frt_shape shape, int32_t element, int face)
+{
+    frt_place place = domain->places[shape][element];
+    const frt_group *group = &domain->groups[place.group];
+    const frt_neighbour *neighbour = frt_domain_neighbour(domain, shape, element, face);
+    return (side){
+        .face = {.element = element, .shape = shape, .face = face},
+        .neighbour = neighbour,
+        .links = group->links,
+        .entry = (int64_t)place.index * group->nfaces + face,
+        .points = domain->elements[shape].faces[face].points,
+        .owns = frt_domain_owns(domain, neighbour),
+    };
+}
+
+typedef void side_visitor(frt_domain *domain, const side *it, void *context);
+
+static void visit_sides(frt_domain *domain, side_visitor *visit, void *context)
+{
+    for (int g = 0; g < domain->ngroups && !domain->groups[g].is_patch; g++) {
+        const frt_group *group = &domain->groups[g];
+        for (int64_t i = 0; i < group->count * group->nfaces; i++) {
+            int32_t element = group->elements[i / group->nfaces];
+            side it = side_of(domain, group->shape, element, (int)(i % group->nfaces));
+            visit(domain, &it, context);
+        }
+    }
+}
+
+static int64_t new_slot(frt_domain *domain, const side *it)
+{
+    domain->slot_points += it->points;
+    return domain->slot_points - it->points;
+}
+
+static void link_own_boundary(frt_domain *domain, const side *it, void *context)
+{
+    (void)context;
+    if (it->neighbour->kind == FRT_BOUNDARY)
+        it->links[FRT_MINE][it->entry] = frt_link_make(new_slot(domain, it), 0, 0);
+}
+
+static void link_local(frt_domain *domain, const side *it, void *context)
+{
+    (void)context;
+    const frt_neighbour *across = it->neighbour;
+    if (across->kind == FRT_BOUNDARY)
+        it->links[FRT_THEIRS][it->entry] = frt_link_make(new_slot(domain, it), 0, 0);
+    if (across->kind != FRT_INTERIOR || (domain->one_sided && !it->owns))
+        return;
+
+    int64_t slot = new_slot(domain, it);
+    side other = side_of(domain, across->shape, across->index, across->face);
+    it->links[FRT_MINE][it->entry] = frt_link_make(slot, 0, 0);
+    other.links[FRT_THEIRS][other.entry] = frt_link_make(slot, other.neighbour->orientation, 0);
+    if (domain->one_sided) {
+        it->links[FRT_THEIRS][it->entry] = it->links[FRT_MINE][it->entry];
+        other.links[FRT_MINE][other.entry] = other.links[FRT_THEIRS][other.entry];
+    }
+}
+
+/* Links the faces that this side owns, or those that it does not, to new slots. */
+static void link_halo(frt_domain *domain, const frt_halo_face *faces, int64_t count,
+                      frt_link_table table, bool owned)
+{
+    for (int64_t i = 0; i < count; i++) {
+        side it = side_of(domain, faces[i].shape, faces[i].element, faces[i].face);
+        int orientation = table == FRT_THEIRS ? it.neighbour->orientation : 0;
+        if (it.owns == owned)
+            it.links[table][it.entry] = frt_link_make(new_slot(domain, &it), orientation, 0);
+    }
+}
+
+static frt_status link_peers(frt_domain *domain, frt_error *err)
+{
+    const frt_mesh *mesh = domain->mesh;
+    int most = mesh->nhalo > 0 ? mesh->halo[mesh->nhalo - 1].rank + 1 : 0;
+    FRT_TRY(FRT_ARENA_ALLOC(&domain->arena, domain->peers, most, err));
+    for (int64_t first = 0, end = 0; first < mesh->nhalo; first = end) {
+        const frt_halo_face *faces = &mesh->halo[first];
+        while (end < mesh->nhalo && mesh->halo[end].rank == faces->rank)
+            end++;
+        frt_peer *peer = &domain->peers[domain->npeers++];
+        *peer = (frt_peer){.rank = faces->rank, .sent = domain->slot_points};
+        link_halo(domain, faces, end - first, FRT_MINE, true);
+        peer->owned_points = domain->slot_points - peer->sent;
+        link_halo(domain, faces, end - first, FRT_MINE, false);
+        peer->points = domain->slot_points - peer->sent;
+        peer->received = domain->slot_points;
+        link_halo(domain, faces, end - first, FRT_THEIRS, false);
+        link_halo(domain, faces, end - first, FRT_THEIRS, true);
+    }
+    return FRT_OK;
+}
+
+static void finish_links(frt_domain *domain, const side *it, void *context)
+{
+    (void)context;
+    bool on_boundary = it->neighbour->kind == FRT_BOUNDARY;
+    bool sends = !domain->one_sided || !it->owns || on_boundary;
+    unsigned set = it->owns * FRT_OWNS | on_boundary * FRT_ON_BOUNDARY | sends * FRT_SENDS_STATE;
+    frt_link flags = frt_link_make(0, 0, set);
+    frt_link mine = it->links[FRT_MINE][it->entry] | flags;
+    frt_link theirs = it->links[FRT_THEIRS][it->entry] | flags;
+    it->links[FRT_MINE][it->entry] = mine;
+    it->links[FRT_THEIRS][it->entry] = theirs;
+    it->links[FRT_DONOR][it->entry] = it->owns ? theirs : mine;
+    it->links[FRT_OWNER][it->entry] = it->owns ? mine : theirs;
+    it->links[FRT_OUTGOING][it->entry] = sends ? mine : flags;
+}
+
+static frt_status allocate_links(frt_domain *domain, frt_group *group, frt_error *err)
+{
+    for (int table = 0; table < FRT_LINK_TABLES; table++)
+        FRT_TRY(FRT_ARENA_ALLOC(&domain->arena, group->links[table], group->count * group->nfaces,
+                                err));
+    return FRT_OK;
+}
+
+/* `context` holds a patch for each boundary and shape. Until they have room, this only counts. */
+static void add_to_patch(frt_domain *domain, const side *it, void *context)
+{
+    (void)domain;
+    if (it->neighbour->kind != FRT_BOUNDARY)
+        return;
+    frt_shape shape = frt_shape_of_face(it->face.shape, it->face.face);
+    frt_group *patch = (frt_group *)context + (int64_t)it->neighbour->index * FRT_SHAPES + shape;
+    if (patch->faces) {
+        patch->faces[patch->count] = it->face;
+        for (int table = 0; table < FRT_LINK_TABLES; table++)
+            patch->links[table][patch->count] = it->links[table][it->entry];
+    }
+    patch->count++;
+}
+
+static frt_status make_patches(frt_domain *domain, frt_error *err)
+{
+    int count = domain->mesh->nboundaries * FRT_SHAPES;
+    frt_group *patches = NULL;
+    FRT_TRY(FRT_ARENA_ALLOC(&domain->arena, patches, count, err));
+    visit_sides(domain, add_to_patch, patches);
+    for (int p = 0; p < count; p++) {
+        frt_group *patch = &patches[p];
+        patch->is_patch = true;
+        patch->boundary = p / FRT_SHAPES;
+        patch->shape = p % FRT_SHAPES;
+        patch->nfaces = 1;
+        FRT_TRY(FRT_ARENA_ALLOC(&domain->arena, patch->faces, patch->count, err));
+        FRT_TRY(allocate_links(domain, patch, err));
+        patch->count = 0;
+    }
+    visit_sides(domain, add_to_patch, patches);
+    for (int p = 0; p < count; p++) {
+        if (patches[p].count > 0)
+            domain->groups[domain->ngroups++] = patches[p];
+    }
+    return FRT_OK;
+}
+
+frt_status frt_domain_link(frt_domain *domain, frt_error *err)
+{
+    for (int g = 0; g < domain->ngroups; g++)
+        FRT_TRY(allocate_links(domain, &domain->groups[g], err));
+    visit_sides(domain, link_own_boundary, NULL);
+    domain->boundary_points = domain->slot_points;
+    visit_sides(domain, link_local, NULL);
+    FRT_TRY(link_peers(domain, err));
+    visit_sides(domain, finish_links, NULL);
+    return domain->boundary_points > 0 ? make_patches(domain, err) : FRT_OK;
+}

@@ -1,0 +1,231 @@
+/* Asks lua/plans for a plan's routines, and traces their kernels. */
+#include <stdlib.h>
+#include <string.h>
+
+#include "kernels/base/text.h"
+#include "solver/flow/plan_parts.h"
+
+static const char *const ROUTINE_NAMES[FRT_ROUTINES] = {
+    [FRT_STAGE] = "stage",         [FRT_REFRESH] = "refresh", [FRT_INITIAL] = "initial",
+    [FRT_MAGNITUDE] = "magnitude", [FRT_ERROR] = "error",     [FRT_INTEGRATE] = "integrate",
+    [FRT_GRADIENTS] = "gradients",
+};
+
+frt_status frt_plan_list(const frt_case *setup, const frt_mesh *mesh, const frt_device_info *device,
+                         frt_plan_names *out, frt_error *err)
+{
+    lua_State *lua = setup->lua;
+    int top = lua_gettop(lua);
+    frt_domain domain = {0};
+    out->count = 0;
+    frt_status st = frt_domain_start(&domain, mesh, setup->order, &setup->points, err);
+    if (st == FRT_OK) {
+        frt_push_plan_table(setup, &domain, device);
+        st = frt_lua_call_module(lua, "plans", "list", 1, 1, err);
+    }
+    while (st == FRT_OK && out->count < FRT_MAX_PLANS &&
+           lua_rawgeti(lua, top + 1, out->count + 1) == LUA_TSTRING) {
+        frt_format(out->names[out->count++], FRT_NAME_SIZE, "%s", lua_tostring(lua, -1));
+        lua_pop(lua, 1);
+    }
+    lua_settop(lua, top);
+    frt_domain_free(&domain);
+    return st;
+}
+
+/* These read the table on top of the stack. */
+
+static bool field_is(lua_State *lua, const char *key, const char *value)
+{
+    bool equal =
+        lua_getfield(lua, -1, key) == LUA_TSTRING && strcmp(lua_tostring(lua, -1), value) == 0;
+    lua_pop(lua, 1);
+    return equal;
+}
+
+static bool field_is_set(lua_State *lua, const char *key)
+{
+    lua_getfield(lua, -1, key);
+    bool set = lua_toboolean(lua, -1);
+    lua_pop(lua, 1);
+    return set;
+}
+
+static int integer_field(lua_State *lua, const char *key)
+{
+    lua_getfield(lua, -1, key);
+    int value = (int)lua_tointeger(lua, -1);
+    lua_pop(lua, 1);
+    return value;
+}
+
+/* With the plan's table on top. */
+static frt_status arrange(frt_plan *plan, frt_error *err)
+{
+    lua_State *lua = plan->setup->lua;
+    lua_pushvalue(lua, -1);
+    lua_pushstring(lua, plan->name);
+    FRT_TRY(frt_lua_call_module(lua, "plans", "configure", 2, 0, err));
+    plan->lanes = integer_field(lua, "lanes");
+    plan->is_fused = field_is(lua, "kind", "fused");
+    plan->domain.one_sided = field_is_set(lua, "one_sided");
+    plan->domain.right_owns = plan->setup->viscous && plan->setup->ldg_beta < 0;
+
+    frt_grouping grouping = FRT_GROUP_COMMON;
+    if (!field_is(lua, "grouping", "common"))
+        grouping = field_is(lua, "grouping", "all") ? FRT_GROUP_ALL : FRT_GROUP_NONE;
+    FRT_TRY(frt_domain_group(&plan->domain, grouping, err));
+    FRT_TRY(frt_domain_link(&plan->domain, err));
+    return frt_add_groups_to_plan_table(lua, &plan->domain, err);
+}
+
+typedef struct reader {
+    frt_plan *plan;
+    const frt_device_info *device;
+    int known; /* where on the stack a table maps each frt.kernel to its number */
+} reader;
+
+/* The number of the kernel on top of the stack, which is traced if it is new. */
+static frt_status enter_kernel(const reader *r, frt_routine_id routine, int *number, frt_error *err)
+{
+    frt_plan *plan = r->plan;
+    lua_State *lua = plan->setup->lua;
+    lua_pushvalue(lua, -1);
+    bool is_new = lua_rawget(lua, r->known) == LUA_TNIL;
+    *number = is_new ? plan->nkernels : (int)lua_tointeger(lua, -1);
+    if (!is_new)
+        return FRT_OK;
+
+    lua_pop(lua, 1);
+    lua_pushvalue(lua, -1);
+    lua_pushinteger(lua, *number);
+    lua_rawset(lua, r->known);
+    FRT_TRY(FRT_RESERVE(plan->kernels, plan->kernels_capacity, plan->nkernels + 1, err));
+    frt_plan_kernel *kernel = &plan->kernels[plan->nkernels++];
+    kernel->every_stage = routine == FRT_STAGE;
+    /* The initial condition is worked out in double precision, and then rounded. */
+    bool in_double = routine == FRT_INITIAL && r->device->has_f64;
+    return frt_describe(lua, r->device, in_double ? FRT_F64 : plan->setup->precision,
+                        &kernel->description, err);
+}
+
+static void count_launch(frt_plan *plan, frt_routine_id routine, const frt_task *task)
+{
+    frt_plan_kernel *kernel = &plan->kernels[task->kernel];
+    const frt_group *group = &plan->domain.groups[task->group];
+    if (routine == FRT_STAGE || !kernel->every_stage)
+        kernel->elements += group->count;
+    if (group->count <= kernel->extent.elements)
+        return;
+    kernel->extent = (frt_extent){
+        .elements = group->count,
+        .slot_points = plan->domain.slot_points,
+    };
+    const frt_graph *graph = &kernel->description.graph;
+    for (int i = 0; i < graph->noperands; i++) {
+        int table = frt_link_table_named(graph->operands[i].name);
+        kernel->links[i] = table >= 0 ? group->links[table] : NULL;
+    }
+}
+
+static frt_status read_task(const reader *r, frt_routine_id routine, frt_task *task, frt_error *err)
+{
+    lua_State *lua = r->plan->setup->lua;
+    if (!field_is_set(lua, "kernel")) {
+        task->kind = field_is_set(lua, "send") ? FRT_SEND : FRT_AWAIT;
+        task->is_flux = field_is(lua, task->kind == FRT_SEND ? "send" : "await", "flux");
+        return FRT_OK;
+    }
+    task->group = integer_field(lua, "on");
+    lua_getfield(lua, -1, "kernel");
+    FRT_TRY(enter_kernel(r, routine, &task->kernel, err));
+    count_launch(r->plan, routine, task);
+    return FRT_OK;
+}
+
+static frt_status read_routines(frt_plan *plan, const frt_device_info *device, frt_error *err)
+{
+    lua_State *lua = plan->setup->lua;
+    FRT_TRY(frt_lua_call_module(lua, "plans", "routines", 1, 1, err));
+    int routines = lua_gettop(lua);
+    lua_newtable(lua);
+    reader r = {plan, device, lua_gettop(lua)};
+    for (frt_routine_id id = 0; id < FRT_ROUTINES; id++) {
+        frt_routine *routine = &plan->routines[id];
+        lua_getfield(lua, routines, ROUTINE_NAMES[id]);
+        int list = lua_gettop(lua);
+        routine->count = (int)lua_rawlen(lua, list);
+        FRT_TRY(FRT_ARENA_ALLOC(&plan->domain.arena, routine->tasks, routine->count, err));
+        for (int i = 0; i < routine->count; i++) {
+            lua_rawgeti(lua, list, i + 1);
+            FRT_TRY(read_task(&r, id, &routine->tasks[i], err));
+            lua_settop(lua, list);
+        }
+        lua_pop(lua, 1);
+    }
+    return FRT_OK;
+}
+
+frt_status frt_plan_create(const frt_case *setup, const frt_mesh *mesh,
+                           const frt_device_info *device, const char *name, frt_plan **out,
+                           frt_error *err)
+{
+    FRT_TRY(FRT_ALLOC(*out, 1, err));
+    frt_plan *plan = *out;
+    plan->setup = setup;
+    frt_format(plan->name, sizeof plan->name, "%s", name);
+
+    int top = lua_gettop(setup->lua);
+    frt_status st = frt_domain_start(&plan->domain, mesh, setup->order, &setup->points, err);
+    if (st == FRT_OK) {
+        frt_push_plan_table(setup, &plan->domain, device);
+        st = arrange(plan, err);
+    }
+    if (st == FRT_OK)
+        st = read_routines(plan, device, err);
+    lua_settop(setup->lua, top);
+    if (st != FRT_OK) {
+        frt_plan_free(plan);
+        *out = NULL;
+    }
+    return st;
+}
+
+void frt_plan_free(frt_plan *plan)
+{
+    if (!plan)
+        return;
+    for (int i = 0; i < plan->nkernels; i++)
+        frt_description_free(&plan->kernels[i].description);
+    free(plan->kernels);
+    frt_domain_free(&plan->domain);
+    free(plan);
+}
+
+const char *frt_plan_name(const frt_plan *plan)
+{
+    return plan->name;
+}
+
+int frt_plan_kernel_count(const frt_plan *plan)
+{
+    return plan->nkernels;
+}
+
+const frt_plan_kernel *frt_plan_kernel_at(const frt_plan *plan, int index)
+{
+    return &plan->kernels[index];
+}
+
+const frt_element *frt_plan_element(const frt_plan *plan, frt_shape shape)
+{
+    return plan->domain.elements[shape].nupts > 0 ? &plan->domain.elements[shape] : NULL;
+}
+
+int64_t frt_plan_dofs(const frt_plan *plan)
+{
+    int64_t points = 0;
+    for (int shape = 0; shape < FRT_ELEMENT_SHAPES; shape++)
+        points += plan->domain.mesh->blocks[shape].total * plan->domain.elements[shape].nupts;
+    return points * plan->setup->nvars;
+}

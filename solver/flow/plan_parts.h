@@ -1,0 +1,53 @@
+/* The inside of a plan, for the rest of this folder. */
+#ifndef FRT_FLOW_PLAN_PARTS_H
+#define FRT_FLOW_PLAN_PARTS_H
+
+#include "solver/case/case.h"
+#include "solver/flow/domain.h"
+#include "solver/flow/plan.h"
+
+/* As plans.routines in lua/plans/init.lua names them. */
+typedef enum frt_routine_id {
+    FRT_STAGE,
+    FRT_REFRESH,
+    FRT_INITIAL,
+    FRT_MAGNITUDE,
+    FRT_ERROR,
+    FRT_INTEGRATE,
+    FRT_GRADIENTS,
+    FRT_ROUTINES
+} frt_routine_id;
+
+typedef enum frt_task_kind { FRT_LAUNCH, FRT_SEND, FRT_AWAIT } frt_task_kind;
+
+typedef struct frt_task {
+    frt_task_kind kind;
+    int kernel, group; /* of a launch */
+    bool is_flux;      /* of an exchange: it is of the flux, or else of the state */
+} frt_task;
+
+typedef struct frt_routine {
+    int count;
+    frt_task *tasks;
+} frt_routine;
+
+struct frt_plan {
+    char name[FRT_NAME_SIZE];
+    const frt_case *setup;
+    frt_domain domain;
+    int lanes;
+    bool is_fused;
+    int nkernels;
+    size_t kernels_capacity;
+    frt_plan_kernel *kernels;
+    frt_routine routines[FRT_ROUTINES];
+};
+
+/* Pushes the frt.Plan of lua/plans/init.lua, as far as the case and the mesh decide it. */
+void frt_push_plan_table(const frt_case *setup, const frt_domain *domain,
+                         const frt_device_info *device);
+
+/* Adds its groups and patches. On failure the table is still on top. */
+frt_status frt_add_groups_to_plan_table(lua_State *lua, const frt_domain *domain, frt_error *err);
+
+#endif

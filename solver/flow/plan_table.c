@@ -1,0 +1,196 @@
+/* Tells lua/plans about the case, the elements and the groups. */
+#include "solver/flow/plan_parts.h"
+
+static void set_number(lua_State *lua, const char *key, double value)
+{
+    lua_pushnumber(lua, value);
+    lua_setfield(lua, -2, key);
+}
+
+static void push_numbers(lua_State *lua, const double *values, int count, int stride)
+{
+    lua_createtable(lua, count, 0);
+    for (int i = 0; i < count; i++) {
+        lua_pushnumber(lua, values[(size_t)i * stride]);
+        lua_rawseti(lua, -2, i + 1);
+    }
+}
+
+static void set_points(lua_State *lua, const char *key, const double *points, int count, int ndims)
+{
+    lua_createtable(lua, ndims, 0);
+    for (int k = 0; k < ndims; k++) {
+        push_numbers(lua, points + k, count, ndims);
+        lua_rawseti(lua, -2, k + 1);
+    }
+    lua_setfield(lua, -2, key);
+}
+
+static void append(lua_State *lua)
+{
+    lua_rawseti(lua, -2, (lua_Integer)lua_rawlen(lua, -2) + 1);
+}
+
+void frt_push_plan_table(const frt_case *setup, const frt_domain *domain,
+                         const frt_device_info *device)
+{
+    bool has_corners = false;
+    int most_points = 0;
+    for (int shape = 0; shape < FRT_ELEMENT_SHAPES; shape++) {
+        has_corners |= domain->straight[shape] == FRT_CORNERS;
+        if (domain->elements[shape].nupts > most_points)
+            most_points = domain->elements[shape].nupts;
+    }
+
+    lua_State *lua = setup->lua;
+    lua_newtable(lua);
+    lua_rawgeti(lua, LUA_REGISTRYINDEX, setup->physics);
+    lua_setfield(lua, -2, "physics");
+    frt_lua_push_device(lua, device);
+    lua_setfield(lua, -2, "device");
+    frt_lua_set_string(lua, "precision", frt_precision_name(setup->precision));
+    frt_lua_set_integer(lua, "order", setup->order);
+    frt_lua_set_integer(lua, "stages", setup->scheme.stages);
+    frt_lua_set_boolean(lua, "classical", setup->scheme.classical);
+    frt_lua_set_boolean(lua, "adaptive", setup->adaptive);
+    frt_lua_set_boolean(lua, "uniform_norm", setup->uniform_norm);
+    set_number(lua, "atol", setup->atol);
+    set_number(lua, "rtol", setup->rtol);
+    set_number(lua, "tstart", setup->tstart);
+    frt_lua_set_integer(lua, "nintegrands", setup->nintegrands);
+    frt_lua_set_boolean(lua, "needs_gradients", setup->needs_gradients);
+    set_number(lua, "element_size", domain->element_size);
+    frt_lua_set_boolean(lua, "has_corners", has_corners);
+    frt_lua_set_boolean(lua, "has_boundary", domain->mesh->nboundaries > 0);
+    frt_lua_set_integer(lua, "most_points", most_points);
+}
+
+static void push_face(lua_State *lua, const frt_element_face *face, int ndims)
+{
+    lua_newtable(lua);
+    frt_lua_set_integer(lua, "first", face->first);
+    frt_lua_set_integer(lua, "points", face->points);
+    push_numbers(lua, face->normal, ndims, 1);
+    lua_setfield(lua, -2, "normal");
+    lua_newtable(lua);
+    for (int o = 0; o < face->orientations; o++) {
+        lua_newtable(lua);
+        for (int p = 0; p < face->points; p++) {
+            lua_pushinteger(lua, face->permutations[o * face->points + p] + 1);
+            append(lua);
+        }
+        append(lua);
+    }
+    lua_setfield(lua, -2, "permutations");
+}
+
+static frt_status set_matrix(lua_State *lua, const char *key, const frt_matrix *matrix,
+                             frt_error *err)
+{
+    FRT_TRY(frt_lua_push_matrix(lua, matrix, err));
+    lua_setfield(lua, -2, key);
+    return FRT_OK;
+}
+
+static frt_status push_element(lua_State *lua, const frt_domain *domain, frt_shape shape,
+                               frt_error *err)
+{
+    static const char *const operators[] = {"m0", "m3", "m4", "m6", "m132"};
+    const frt_element *element = &domain->elements[shape];
+    lua_newtable(lua);
+    frt_lua_set_string(lua, "name", frt_shape_name(shape));
+    frt_lua_set_integer(lua, "ndims", element->ndims);
+    frt_lua_set_integer(lua, "order", element->order);
+    frt_lua_set_integer(lua, "nupts", element->nupts);
+    set_points(lua, "upts", element->upts, element->nupts, element->ndims);
+    set_points(lua, "fpts", element->fpts, element->nfpts, element->ndims);
+    push_numbers(lua, element->weights, element->nupts, 1);
+    lua_setfield(lua, -2, "weights");
+    lua_newtable(lua);
+    for (int f = 0; f < element->nfaces; f++) {
+        push_face(lua, &element->faces[f], element->ndims);
+        append(lua);
+    }
+    lua_setfield(lua, -2, "faces");
+
+    frt_status st =
+        set_matrix(lua, "node_map", frt_geometry_node_map(domain->geometry[shape]), err);
+    for (int i = 0; i < FRT_COUNT(operators) && st == FRT_OK; i++) {
+        frt_matrix matrix = {0};
+        st = frt_element_operator(element, operators[i], &matrix, err);
+        if (st == FRT_OK)
+            st = set_matrix(lua, operators[i], &matrix, err);
+        frt_matrix_free(&matrix);
+    }
+    return st;
+}
+
+static void set_faces(lua_State *lua, const char *key, int nfaces, unsigned faces)
+{
+    lua_newtable(lua);
+    for (int f = 0; f < nfaces; f++) {
+        if (faces >> f & 1) {
+            lua_pushinteger(lua, f + 1);
+            append(lua);
+        }
+    }
+    lua_setfield(lua, -2, key);
+}
+
+/* `element` is where the group's element is on the stack. */
+static void push_group(lua_State *lua, const frt_domain *domain, int id, int element)
+{
+    static const char *const kinds[] = {
+        [FRT_AFFINE] = "affine", [FRT_CORNERS] = "corners", [FRT_STORED] = "stored"};
+    const frt_group *group = &domain->groups[id];
+    lua_newtable(lua);
+    frt_lua_set_integer(lua, "id", id);
+    lua_pushvalue(lua, element);
+    lua_setfield(lua, -2, "element");
+    frt_lua_set_string(lua, "geometry", kinds[group->geometry]);
+    frt_lua_set_boolean(lua, "has_halo", group->has_halo);
+    if (group->owned >= 0) {
+        set_faces(lua, "owned", group->nfaces, group->owned);
+        set_faces(lua, "not_owned", group->nfaces, ~group->owned);
+    }
+}
+
+static void push_patch(lua_State *lua, const frt_domain *domain, int id)
+{
+    const frt_group *patch = &domain->groups[id];
+    const frt_element *element = &domain->elements[patch->faces->shape];
+    lua_newtable(lua);
+    frt_lua_set_integer(lua, "id", id);
+    frt_lua_set_string(lua, "name", domain->mesh->boundaries[patch->boundary]);
+    frt_lua_set_string(lua, "shape", frt_shape_name(patch->shape));
+    push_face(lua, &element->faces[patch->faces->face], element->ndims);
+    lua_setfield(lua, -2, "face");
+}
+
+frt_status frt_add_groups_to_plan_table(lua_State *lua, const frt_domain *domain, frt_error *err)
+{
+    int table = lua_gettop(lua);
+    int id = 0;
+    frt_status st = FRT_OK;
+    lua_newtable(lua);
+    while (id < domain->ngroups && !domain->groups[id].is_patch && st == FRT_OK) {
+        frt_shape shape = domain->groups[id].shape;
+        st = push_element(lua, domain, shape, err);
+        lua_insert(lua, -2);
+        for (; id < domain->ngroups && !domain->groups[id].is_patch &&
+               domain->groups[id].shape == shape;
+             id++) {
+            push_group(lua, domain, id, lua_gettop(lua) - 1);
+            append(lua);
+        }
+    }
+    lua_setfield(lua, table, "groups");
+    lua_newtable(lua);
+    for (; id < domain->ngroups && st == FRT_OK; id++) {
+        push_patch(lua, domain, id);
+        append(lua);
+    }
+    lua_setfield(lua, table, "patches");
+    lua_settop(lua, table);
+    return st;
+}
