@@ -9,6 +9,7 @@
     X(calibrate) \
     X(tune) \
     X(apply) \
+    X(solve) \
     X(report) \
     X(replay) \
     X(manual) \

@@ -1,0 +1,126 @@
+/* frtune solve */
+#include <inttypes.h>
+#include <stdlib.h>
+
+#include "kernels/base/clock.h"
+#include "kernels/base/file.h"
+#include "solver/parallel/comm.h"
+#include "tuner/cli/output.h"
+#include "tuner/cli/solve_result.h"
+
+static void show_progress(void *cli, const frt_run_summary *run)
+{
+    frt_cli_progress(cli, run->fraction, "step %" PRId64 ", t = %.6g", run->steps, run->t);
+}
+
+static bool looks_like_mesh(const char *path)
+{
+    return frt_has_suffix(path, ".msh") || frt_has_suffix(path, ".xz");
+}
+
+static frt_status read_operands(const frt_cli *cli, frt_simulation_input *input, frt_error *err)
+{
+    int files = cli->noperands;
+    if (files + (cli->script != NULL) == 0 || (files == 2 && cli->script))
+        return frt_fail(err, FRT_EINPUT,
+                        "solve takes a mesh and a case, or a Lua case with a mesh");
+    *input = (frt_simulation_input){
+        .table = cli->script,
+        .case_path = cli->script ? "case" : cli->operands[--files],
+        .has_precision = frt_cli_given(cli, "precision"),
+        .precision = cli->precision,
+        .warnings = cli->warnings,
+    };
+    input->mesh_path = files > 0 ? cli->operands[0] : NULL;
+    if (looks_like_mesh(input->case_path))
+        return frt_fail(err, FRT_EINPUT, "%s is a mesh, and a case must follow it: solve MESH CASE",
+                        input->case_path);
+    return FRT_OK;
+}
+
+static frt_status solve(frt_cli *cli, frt_simulation *simulation, frt_profile *profile,
+                        frt_error *err)
+{
+    double began = frt_now();
+    bool untuned = frt_cli_given(cli, "untuned");
+    bool profiled = frt_cli_given(cli, "profile");
+    frt_simulation_input input = {0};
+    FRT_TRY(read_operands(cli, &input, err));
+    FRT_TRY(frt_simulation_load(simulation, &input, err));
+
+    frt_simulation_options options = {
+        .device = cli->device,
+        .db = untuned ? NULL : cli->db,
+        .plan = frt_cli_text(cli, "plan", NULL),
+        .run.restart = frt_cli_text(cli, "restart", NULL),
+        .run.checkpoint = frt_cli_text(cli, "checkpoint", NULL),
+        .run.warnings = cli->warnings,
+        .run.stop = frt_cli_catch_signals(),
+        .run.progress = show_progress,
+        .run.context = cli,
+    };
+    FRT_TRY(frt_simulation_start(simulation, &options, err));
+    double startup = frt_now() - began - frt_run_describe(simulation->run).output_seconds;
+    FRT_TRY(frt_run_steps(simulation->run, INT64_MAX, err));
+    frt_cli_progress_end();
+
+    if (profiled)
+        FRT_TRY(frt_profile_measure(simulation, profile, err));
+    return frt_cli_print_solve(cli, simulation, profiled ? profile : NULL, startup, err);
+}
+
+static frt_status run(frt_cli *cli, frt_error *err)
+{
+    FRT_TRY(frt_comm_start(err));
+    cli->silent = frt_comm_rank() != 0;
+    frt_simulation simulation = {0};
+    frt_profile profile = {0};
+    frt_status st = solve(cli, &simulation, &profile, err);
+    frt_cli_progress_end();
+    frt_profile_free(&profile);
+    frt_simulation_free(&simulation);
+    return st;
+}
+
+static void finish(frt_cli *cli, frt_status status)
+{
+    (void)status;
+    if (cli->nesting == 0)
+        frt_comm_stop();
+}
+
+const frt_command frt_solve_command = {
+    .name = "solve",
+    .operands = "[MESH] CASE",
+    .max_operands = 2,
+    .summary = "run a flow case",
+    .description =
+        "Solves the Euler or Navier-Stokes equations. MESH is a Gmsh file. CASE is a PyFR .ini "
+        "file "
+        "or a Lua case, which may name its own mesh. Kernels come from the database where it has "
+        "them, and are otherwise the defaults.\n"
+        "Ctrl-C or SIGTERM ends the run after its current step, with a checkpoint. Under mpirun, "
+        "the mesh is shared out among the ranks.",
+    .takes = FRT_TAKES_DEVICE | FRT_TAKES_DB | FRT_TAKES_PRECISION,
+    .options =
+        (const frt_option[]){
+            {"untuned", FRT_OPTION_FLAG, NULL, "use the default kernels, whatever the database has",
+             0},
+            {"plan", FRT_OPTION_TEXT, "PLAN", "force a plan: chain, fused, or one plan's name", 0},
+            {"restart", FRT_OPTION_PATH, "FILE", "carry on from a checkpoint", 0},
+            {"checkpoint", FRT_OPTION_PATH, "FILE",
+             "write a checkpoint here at the end or on a stop", 0},
+            {"profile", FRT_OPTION_FLAG, NULL, "show each kernel's time and roofline fraction", 0},
+            {0},
+        },
+    .examples =
+        (const frt_example[]){
+            {"frtune solve mesh.msh case.ini", "run a PyFR case"},
+            {"frtune solve examples/vortex.lua --tune", "tune a Lua case's kernels, then run it"},
+            {"frtune solve mesh.msh case.ini --restart flow-2.00.h5", "carry on from a checkpoint"},
+            {"mpirun -n 4 frtune solve mesh.msh case.ini", "run on four ranks"},
+            {0},
+        },
+    .run = run,
+    .finish = finish,
+};

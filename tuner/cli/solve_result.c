@@ -1,0 +1,222 @@
+#include "tuner/cli/solve_result.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <string.h>
+#include <sys/resource.h>
+
+#include "solver/parallel/comm.h"
+#include "tuner/cli/output.h"
+
+static double gdof_per_s(const frt_run_summary *run)
+{
+    return run->rhs_evals > 0 ? 1e-9 * (double)run->dofs * (double)run->rhs_evals / run->seconds
+                              : 0;
+}
+
+/* For one right-hand side. */
+static double ns_per_point(const frt_run_summary *run)
+{
+    return 1e9 * run->seconds / ((double)run->points * (double)run->rhs_evals);
+}
+
+static double per_step(double bytes, const frt_run_summary *run)
+{
+    return run->attempts > 0 ? bytes / (double)run->attempts : 0;
+}
+
+static const char *kernel_name(const frt_simulation *simulation, int index)
+{
+    return frt_plan_kernel_at(simulation->plan, index)->description.graph.name;
+}
+
+/* JSON */
+
+static void set_number(json_t *object, const char *key, double value)
+{
+    json_object_set_new(object, key, frt_json_number(value));
+}
+
+static void set_integer(json_t *object, const char *key, int64_t value)
+{
+    json_object_set_new(object, key, json_integer(value));
+}
+
+static void set_string(json_t *object, const char *key, const char *value)
+{
+    json_object_set_new(object, key, frt_json_string(value));
+}
+
+static json_t *kernels_json(const frt_simulation *simulation, const frt_profile *profile)
+{
+    json_t *list = json_array();
+    for (int i = 0; i < frt_plan_kernel_count(simulation->plan); i++) {
+        const frt_choice *choice = &simulation->choices[i];
+        char variant[FRT_VARIANT_TEXT];
+        frt_variant_format(&choice->variant, variant);
+        json_t *kernel = json_object();
+        set_string(kernel, "name", kernel_name(simulation, i));
+        set_string(kernel, "origin", frt_db_origin_name(choice->origin));
+        set_string(kernel, "reason", choice->reason);
+        set_string(kernel, "variant", variant);
+        json_array_append_new(list, kernel);
+    }
+    for (int i = 0; profile && i < profile->count; i++) {
+        const frt_kernel_profile *timed = &profile->kernels[i];
+        json_t *kernel = json_array_get(list, (size_t)timed->kernel);
+        set_number(kernel, "seconds", timed->seconds);
+        set_number(kernel, "flops", timed->flops);
+        set_number(kernel, "bytes", timed->bytes);
+        set_number(kernel, "roofline_fraction", timed->roofline_fraction);
+    }
+    return list;
+}
+
+/* The last row of each integrate plugin, by the plugin's name and the column's. */
+static json_t *integrals_json(const frt_simulation *simulation)
+{
+    json_t *all = json_object();
+    for (int i = 0; i < simulation->setup.nplugins; i++) {
+        const frt_plugin_setup *plugin = &simulation->setup.plugins[i];
+        const double *row = frt_run_integrals(simulation->run, i);
+        json_t *object = row ? json_object() : NULL;
+        for (int k = 0; object && k < plugin->ncolumns; k++)
+            set_number(object, plugin->columns[k], row[k]);
+        json_object_set_new(all, plugin->name, object);
+    }
+    return all;
+}
+
+static json_t *result_json(const frt_simulation *simulation, const frt_run_summary *run,
+                           const frt_profile *profile, double startup_seconds)
+{
+    const frt_device_info *device = frt_device_describe(simulation->device);
+    struct rusage usage = {0};
+    getrusage(RUSAGE_SELF, &usage);
+    json_t *result = json_object();
+    set_integer(result, "steps", run->steps);
+    set_integer(result, "rejected", run->rejected);
+    set_number(result, "t", run->t);
+    set_integer(result, "elements", run->elements);
+    set_integer(result, "dofs", run->dofs);
+    set_integer(result, "rhs_evals", run->rhs_evals);
+    set_number(result, "gdof_per_s", gdof_per_s(run));
+    set_number(result, "ns_per_point", ns_per_point(run));
+    set_number(result, "seconds", run->seconds);
+    set_number(result, "startup_seconds", startup_seconds);
+    set_number(result, "output_seconds", run->output_seconds);
+    set_string(result, "device", device->spec);
+    set_string(result, "hardware", device->name);
+    set_string(result, "precision", frt_precision_name(simulation->setup.precision));
+    set_integer(result, "ranks", frt_comm_size());
+    set_integer(result, "device_bytes", (int64_t)frt_flow_get_usage(simulation->flow).device_bytes);
+    set_integer(result, "host_bytes", (int64_t)usage.ru_maxrss * 1024);
+    set_number(result, "uploaded_per_step", per_step(run->uploaded, run));
+    set_number(result, "downloaded_per_step", per_step(run->downloaded, run));
+    set_string(result, "checkpoint", run->checkpoint);
+    set_string(result, "plan", frt_plan_name(simulation->plan));
+    json_object_set_new(result, "kernels", kernels_json(simulation, profile));
+    json_object_set_new(result, "integrals", integrals_json(simulation));
+    return result;
+}
+
+/* Text */
+
+static void print_problem(const frt_cli *cli, const frt_simulation *simulation,
+                          const frt_run_summary *run)
+{
+    const frt_case *setup = &simulation->setup;
+    const frt_device_info *device = frt_device_describe(simulation->device);
+    frt_cli_print(cli, "Case     %s, order %d, %s", setup->viscous ? "Navier-Stokes" : "Euler",
+                  setup->order, frt_precision_name(setup->precision));
+    for (int shape = 0; shape < FRT_ELEMENT_SHAPES; shape++)
+        if (simulation->mesh.blocks[shape].total > 0)
+            frt_cli_print(cli, ", %" PRId64 " %s", simulation->mesh.blocks[shape].total,
+                          frt_shape_name(shape));
+    frt_cli_print(cli, ", %" PRId64 " degrees of freedom\n", run->dofs);
+    frt_cli_print(cli, "Device   %s (%s)", device->spec, device->name);
+    if (frt_comm_size() > 1)
+        frt_cli_print(cli, ", %d ranks", frt_comm_size());
+
+    int origins[FRT_FROM_DEFAULT + 1] = {0};
+    for (int i = 0; i < frt_plan_kernel_count(simulation->plan); i++)
+        origins[simulation->choices[i].origin]++;
+    frt_cli_print(cli, "\nKernels  plan %s", frt_plan_name(simulation->plan));
+    for (int origin = 0; origin < FRT_COUNT(origins); origin++)
+        if (origins[origin] > 0)
+            frt_cli_print(cli, ", %d %s", origins[origin], frt_db_origin_name(origin));
+    frt_cli_print(cli, "\n");
+}
+
+static void print_speed(const frt_cli *cli, const frt_simulation *simulation,
+                        const frt_run_summary *run, double startup_seconds)
+{
+    char stepping[FRT_DURATION_TEXT];
+    char startup[FRT_DURATION_TEXT];
+    char output[FRT_DURATION_TEXT];
+    frt_cli_print(cli, "Steps    %" PRId64 " to t = %g", run->steps, run->t);
+    if (simulation->setup.adaptive)
+        frt_cli_print(cli, ", and %" PRId64 " rejected", run->rejected);
+    frt_cli_print(cli, "\nTime     %s stepping, %s start-up, %s output\n",
+                  frt_format_duration(run->seconds, stepping),
+                  frt_format_duration(startup_seconds, startup),
+                  frt_format_duration(run->output_seconds, output));
+    if (run->rhs_evals > 0)
+        frt_cli_print(cli, "Speed    %.3g GDoF/s, %.3g ns per point and right-hand side\n",
+                      gdof_per_s(run), ns_per_point(run));
+    if (run->checkpoint)
+        frt_cli_print(cli, "Restart  from %s\n", run->checkpoint);
+}
+
+static void print_integrals(const frt_cli *cli, const frt_simulation *simulation)
+{
+    for (int i = 0; i < simulation->setup.nplugins; i++) {
+        const frt_plugin_setup *plugin = &simulation->setup.plugins[i];
+        const double *row = frt_run_integrals(simulation->run, i);
+        if (row)
+            frt_cli_print(cli, "\n%s at t = %g\n", plugin->file, row[0]);
+        for (int k = 1; row && k < plugin->ncolumns; k++)
+            frt_cli_print(cli, "  %-20s %.9g\n", plugin->columns[k], row[k]);
+    }
+}
+
+static void print_profile(const frt_cli *cli, const frt_simulation *simulation,
+                          const frt_profile *profile)
+{
+    int width = (int)strlen("kernel");
+    for (int i = 0; i < profile->count; i++) {
+        int length = (int)strlen(kernel_name(simulation, profile->kernels[i].kernel));
+        width = length > width ? length : width;
+    }
+    frt_cli_print(cli, "\n%-*s  %-7s  %10s  %5s  %8s  %8s  %8s\n", width, "kernel", "origin",
+                  "per stage", "share", "GB/s", "GFLOP/s", "roofline");
+    for (int i = 0; i < profile->count; i++) {
+        const frt_kernel_profile *kernel = &profile->kernels[i];
+        char time[FRT_DURATION_TEXT];
+        char fraction[16] = "-";
+        if (isfinite(kernel->roofline_fraction))
+            frt_format(fraction, sizeof fraction, "%.2f", kernel->roofline_fraction);
+        frt_cli_print(cli, "%-*s  %-7s  %10s  %4.0f%%  %8.1f  %8.1f  %8s\n", width,
+                      kernel_name(simulation, kernel->kernel),
+                      frt_db_origin_name(simulation->choices[kernel->kernel].origin),
+                      frt_format_duration(kernel->seconds, time),
+                      100 * kernel->seconds / profile->seconds,
+                      1e-9 * kernel->bytes / kernel->seconds,
+                      1e-9 * kernel->flops / kernel->seconds, fraction);
+    }
+    if (!profile->calibrated)
+        frt_cli_print(cli, "For the roofline, run: frtune calibrate --device %s\n",
+                      frt_device_describe(simulation->device)->spec);
+}
+
+frt_status frt_cli_print_solve(const frt_cli *cli, const frt_simulation *simulation,
+                               const frt_profile *profile, double startup_seconds, frt_error *err)
+{
+    frt_run_summary run = frt_run_describe(simulation->run);
+    print_problem(cli, simulation, &run);
+    print_speed(cli, simulation, &run, startup_seconds);
+    print_integrals(cli, simulation);
+    if (profile)
+        print_profile(cli, simulation, profile);
+    return frt_cli_print_json(cli, result_json(simulation, &run, profile, startup_seconds), err);
+}
