@@ -28,6 +28,7 @@ def test_the_pressure_example(frtune, root):
     assert kernel["max_error"] < 1e-14
 
 
+@pytest.mark.unsanitized
 def test_the_fused_example_moves_only_its_input_and_output(frtune, root, device):
     path = root / "examples" / "scripts" / "fused.lua"
     options = ("--device", device, "--n", 1000, "--budget", 2, "--set", "order=2")

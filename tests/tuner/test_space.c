@@ -118,6 +118,7 @@ static void tight_constraints_on_a_vast_space_are_met(void **state)
     test_space opened = test_space_open(
         TWELVE_DIGITS "where = (function() local list = {} for i = 1, 6 do list[i] = function(v)"
                       "  return v['d' .. i] + v['d' .. i + 6] == 9 end end return list end)()");
+    assert_true(size_of(&opened)->points > 0);
     const char *const strategies[] = {"default", "exhaustive", "random", "local"};
     for (int s = 0; s < FRT_COUNT(strategies); s++) {
         frt_search *search = NULL;
@@ -136,6 +137,14 @@ static void tight_constraints_on_a_vast_space_are_met(void **state)
         }
         frt_search_free(search);
     }
+    test_space_close(&opened);
+}
+
+static void a_vast_space_may_be_empty(void **state)
+{
+    (void)state;
+    test_space opened = test_space_open(TWELVE_DIGITS "where = function(v) return v.d2 > 9 end");
+    assert_int_equal(size_of(&opened)->points, 0);
     test_space_close(&opened);
 }
 
@@ -176,6 +185,7 @@ int main(void)
         cmocka_unit_test(a_million_points_are_counted_exactly),
         cmocka_unit_test(a_vast_space_is_estimated),
         cmocka_unit_test(tight_constraints_on_a_vast_space_are_met),
+        cmocka_unit_test(a_vast_space_may_be_empty),
         cmocka_unit_test(mistakes_name_their_place),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

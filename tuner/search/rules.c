@@ -166,6 +166,18 @@ static void survey(frt_rules *rules, void *unused)
     }
 }
 
+/* Points so rare that no probe met one may still be found by mending. They then count as half of
+   what one probe stands for. */
+static frt_status seek_rare_points(frt_space *space, frt_error *err)
+{
+    frt_random random = {1};
+    frt_point point;
+    bool found = false;
+    FRT_TRY(frt_rules_draw(space->rules, &random, &point, &found, err));
+    space->size.points = found ? fmax(round(space->size.combinations / (2 * MANY_PROBES)), 1) : 0;
+    return FRT_OK;
+}
+
 frt_status frt_space_from_lua(lua_State *lua, int reference, frt_space **out, frt_error *err)
 {
     frt_space *space = NULL;
@@ -180,6 +192,8 @@ frt_status frt_space_from_lua(lua_State *lua, int reference, frt_space **out, fr
     }
     if (st == FRT_OK)
         st = frt_walk_run(space->rules, survey, NULL, err);
+    if (st == FRT_OK && !space->listed && space->size.points == 0)
+        st = seek_rare_points(space, err);
     if (st == FRT_OK)
         st = frt_points_index(&space->list, err);
     if (st != FRT_OK)
