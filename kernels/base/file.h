@@ -13,6 +13,9 @@ frt_status frt_file_write(const char *path, const void *bytes, size_t count, frt
 /* Creates a folder and its parents, where they are missing. */
 frt_status frt_make_folders(const char *path, frt_error *err);
 
+/* Whether both exist and are one file, under whatever names. */
+bool frt_same_file(const char *path, const char *other);
+
 bool frt_has_suffix(const char *path, const char *suffix); /* ignores case */
 
 #endif

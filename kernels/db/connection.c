@@ -13,6 +13,7 @@
 #include <unistd.h>
 
 #include "kernels/base/text.h"
+#include "kernels/db/share.h"
 #include "kernels/db/table.h"
 
 enum { APPLICATION_ID = 0x66727475 /* "frtu" */, BUSY_MILLISECONDS = 120000, KEPT_STATEMENTS = 12 };

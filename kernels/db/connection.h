@@ -20,7 +20,4 @@ frt_status frt_db_refresh(frt_db *db, frt_error *err);
 int64_t frt_db_inserted_id(frt_db *db);
 int64_t frt_db_changed_rows(frt_db *db);
 
-/* Gives the space of deleted rows back. Not between frt_db_begin and frt_db_end. */
-frt_status frt_db_compact(frt_db *db, frt_error *err);
-
 #endif

@@ -11,6 +11,13 @@
     X(apply) \
     X(solve) \
     X(report) \
+    X(db_list) \
+    X(db_show) \
+    X(db_source) \
+    X(db_export) \
+    X(db_merge) \
+    X(db_compare) \
+    X(db_prune) \
     X(replay) \
     X(manual) \
     X(completion) \

@@ -1,6 +1,5 @@
 /* frtune report */
 #include <stdlib.h>
-#include <sys/stat.h>
 
 #include "kernels/base/file.h"
 #include "reports/report.h"
@@ -49,13 +48,6 @@ static frt_status save(const frt_cli *cli, const frt_report *report, const char 
     return st;
 }
 
-static bool same_file(const char *a, const char *b)
-{
-    struct stat first, second;
-    return stat(a, &first) == 0 && stat(b, &second) == 0 && first.st_dev == second.st_dev &&
-           first.st_ino == second.st_ino;
-}
-
 /* Sets `path` to the file to write, or to NULL if there is none. */
 static frt_status choose_file(const frt_cli *cli, const char **path, frt_error *err)
 {
@@ -68,7 +60,7 @@ static frt_status choose_file(const frt_cli *cli, const char **path, frt_error *
         return frt_fail(err, FRT_EINPUT, "--table needs -o FILE.csv");
     if (!*path)
         return FRT_OK;
-    if (same_file(*path, cli->db))
+    if (frt_same_file(*path, cli->db))
         return frt_fail(err, FRT_EINPUT, "%s is the database; choose another file", *path);
     static const char *const suffixes[] = {".html", ".htm", ".json", ".csv", ".svg", ".txt"};
     for (int i = 0; i < FRT_COUNT(suffixes); i++)
