@@ -1,0 +1,110 @@
+/* The public API's flow cases, through include/frtune.h alone. */
+#include <math.h>
+#include <setjmp.h>
+#include <stdarg.h>
+#include <string.h>
+
+#include "frtune.h"
+
+#include <cmocka.h>
+
+enum { ELEMENTS = 24, POINTS = 16, NDIMS = 2, NVARS = 4, STEPS = 128 };
+enum { STATE_VALUES = ELEMENTS * NVARS * POINTS, POSITION_VALUES = ELEMENTS * NDIMS * POINTS };
+
+static frt_context *context;
+static frt_error err;
+static double state[ELEMENTS][NVARS][POINTS], positions[ELEMENTS][NDIMS][POINTS];
+
+static void expect_ok(frt_status status)
+{
+    if (status != FRT_OK)
+        fail_msg("%s", err.message);
+}
+
+static int create_solver(void **solver)
+{
+    frt_solver *created = NULL;
+    expect_ok(frt_context_open(NULL, "cpu", &context, &err));
+    expect_ok(frt_solver_create(context, NULL, "tests/api/wave.lua", &created, &err));
+    *solver = created;
+    return 0;
+}
+
+static int free_solver(void **solver)
+{
+    frt_solver_free(*solver);
+    frt_context_close(context);
+    return 0;
+}
+
+/* The largest distance of the density from the wave of that height, moved to time t. */
+static double distance_from_wave(frt_solver *solver, double height, double t)
+{
+    expect_ok(frt_solver_read(solver, 0, FRT_SOLVER_STATE, **state, STATE_VALUES, &err));
+    expect_ok(frt_solver_read(solver, 0, FRT_SOLVER_POSITIONS, **positions, POSITION_VALUES, &err));
+    double largest = 0;
+    for (int i = 0; i < ELEMENTS; i++) {
+        for (int j = 0; j < POINTS; j++) {
+            double exact = 1 + height * sin(2 * M_PI * (positions[i][0][j] - t));
+            assert_true(isfinite(state[i][0][j]));
+            largest = fmax(largest, fabs(state[i][0][j] - exact));
+        }
+    }
+    return largest;
+}
+
+static void steps_follow_the_exact_solution(void **solver)
+{
+    const frt_solver_info *info = frt_solver_get_info(*solver);
+    const frt_solver_block *block = frt_solver_get_block(*solver, 0);
+    assert_true(info->ndims == NDIMS && info->nvars == NVARS && info->nblocks == 1);
+    assert_true(block->elements == ELEMENTS && block->points == POINTS);
+    assert_string_equal(block->shape, "quad");
+    assert_string_equal(info->warnings, "");
+    assert_true(distance_from_wave(*solver, 0.25, 0) < 1e-14);
+
+    expect_ok(frt_solver_step(*solver, 32, &err));
+    assert_true(info->steps == 32 && info->t == 0.0625 && !info->finished);
+    expect_ok(frt_solver_step(*solver, 1000, &err));
+    assert_true(info->steps == STEPS && info->finished);
+    assert_true(distance_from_wave(*solver, 0.25, 0.25) < 2e-4);
+}
+
+static void a_written_state_is_the_one_that_steps(void **solver)
+{
+    const double uniform[NVARS] = {1, 1, 0, 3};
+    expect_ok(frt_solver_step(*solver, 1, &err));
+    for (int i = 0; i < STATE_VALUES; i++)
+        state[i / POINTS / NVARS][i / POINTS % NVARS][i % POINTS] = uniform[i / POINTS % NVARS];
+    expect_ok(frt_solver_write(*solver, 0, **state, STATE_VALUES, &err));
+    expect_ok(frt_solver_step(*solver, 4, &err));
+    assert_true(distance_from_wave(*solver, 0, 0) < 1e-13);
+}
+
+static void bad_arguments_are_refused(void **solver)
+{
+    assert_null(frt_solver_get_block(*solver, 1));
+    assert_int_equal(frt_solver_read(*solver, 1, FRT_SOLVER_STATE, **state, STATE_VALUES, &err),
+                     FRT_EINPUT);
+    assert_int_equal(frt_solver_write(*solver, 0, **state, STATE_VALUES - 1, &err), FRT_EINPUT);
+    assert_non_null(strstr(err.message, "1536 values"));
+    assert_int_equal(frt_solver_step(*solver, -1, NULL), FRT_EINPUT);
+
+    frt_solver *other = NULL;
+    assert_int_equal(frt_solver_create(context, NULL, "absent.lua", &other, &err), FRT_EINPUT);
+    assert_non_null(strstr(err.message, "absent.lua"));
+    assert_int_equal(frt_solver_create(context, NULL, "absent.ini", &other, NULL), FRT_EINPUT);
+    assert_null(other);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test_setup_teardown(steps_follow_the_exact_solution, create_solver,
+                                        free_solver),
+        cmocka_unit_test_setup_teardown(a_written_state_is_the_one_that_steps, create_solver,
+                                        free_solver),
+        cmocka_unit_test_setup_teardown(bad_arguments_are_refused, create_solver, free_solver),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
