@@ -49,7 +49,9 @@ def check_fields(grid, ndims):
 
 
 @pytest.mark.parametrize("order", range(1, 7))
-@pytest.mark.parametrize(("mesh", "ndims", "cells"), [(PLANE, 2, 18), (SOLID, 3, 9)], ids=["2", "3"])
+@pytest.mark.parametrize(
+    ("mesh", "ndims", "cells"), [(PLANE, 2, 18), (SOLID, 3, 9)], ids=["2", "3"]
+)
 def test_vtk_interpolates_straight_cells_linearly(snapshot, read, mesh, ndims, cells, order):
     """Any node out of its place would bend the map that VTK builds from them."""
     from vtkmodules.vtkCommonCore import reference
