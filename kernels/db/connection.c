@@ -60,9 +60,11 @@ frt_status frt_db_failure(frt_db *db, frt_error *err)
         return frt_fail(err, FRT_EIO, "%s: another program has kept it locked for %d s", path,
                         BUSY_MILLISECONDS / 1000);
     case SQLITE_IOERR:
+        return frt_fail(err, FRT_EIO, "%s: cannot %s: %s", path,
+                        sqlite3_extended_errcode(db->sql) == SQLITE_IOERR_READ ? "read" : "write",
+                        cause ? strerror(cause) : "the disk may be full, or a quota used up");
     case SQLITE_CANTOPEN:
-        return frt_fail(err, FRT_EIO, "%s: %s: %s", path, sqlite3_errmsg(db->sql),
-                        cause ? strerror(cause) : "the disk may be full");
+        return frt_fail(err, FRT_EIO, "%s: cannot open it or its journal: %s", path, strerror(cause));
     default:
         return frt_fail(err, FRT_EIO, "%s: %s", path, sqlite3_errmsg(db->sql));
     }

@@ -107,12 +107,34 @@ frt_status frt_session_calibrate(frt_session *session, frt_error *err)
     return st;
 }
 
+static bool has_full_calibration(frt_session *session)
+{
+    frt_arena arena = {0};
+    frt_db_device ours = frt_db_device_of(session->info);
+    frt_db_device_entry *entries = NULL;
+    int count = 0;
+    bool full = false;
+    frt_db_devices(session->db, &arena, &entries, &count, NULL);
+    for (int i = 0; i < count && entries; i++) {
+        frt_db_device device = frt_db_device_of(&entries[i].info);
+        frt_calibration stored;
+        if (frt_db_same_device(&device, &ours) &&
+            frt_calibration_read(entries[i].calibration, &stored, NULL) == FRT_OK)
+            full = stored.full;
+    }
+    frt_arena_free(&arena);
+    return full;
+}
+
+/* A quick calibration does not displace a full one. */
 frt_status frt_session_store_calibration(frt_session *session, frt_error *err)
 {
     if (session->calibration_stored)
         return FRT_OK;
     frt_text text = {0};
-    frt_status st = frt_calibration_write(&session->calibration, &text, err);
+    frt_status st = FRT_OK;
+    if (session->calibration.full || session->calibration.nbeaten > 0 || !has_full_calibration(session))
+        st = frt_calibration_write(&session->calibration, &text, err);
     if (st == FRT_OK)
         st = frt_db_put_device(session->db, session->info, text.data, err);
     session->calibration_stored = st == FRT_OK;

@@ -19,13 +19,14 @@ typedef struct runner {
     double samples[USUAL_SAMPLES];
 } runner;
 
+/* A value that has become 0 may have passed through the denormal numbers on its way. */
 static bool is_sound(double value, frt_precision precision)
 {
     double smallest = precision == FRT_F64 ? DBL_MIN : FLT_MIN;
-    return isfinite(value) && (value == 0 || fabs(value) >= smallest);
+    return isfinite(value) && fabs(value) >= smallest;
 }
 
-/* Looks at the start of some rows. Values that were not sound to begin with are padding. */
+/* Looks at the start of some rows. Values that were not sound to begin with do not count. */
 static frt_status has_drifted(frt_bench *bench, int index, bool *drifted, frt_error *err)
 {
     const frt_dataset_buffer *wanted = &bench->dataset.buffers[index];
