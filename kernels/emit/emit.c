@@ -1,5 +1,7 @@
 #include "kernels/emit/emit.h"
 
+#include <string.h>
+
 #include "kernels/emit/product/product.h"
 #include "kernels/emit/staged/staged.h"
 
@@ -39,10 +41,20 @@ frt_launch frt_source_launch(const frt_source *source, int64_t elements)
     };
 }
 
+/* Without the entry's name: the same kernel under another name is the same source. */
+static void hash_code(frt_hash *hash, const frt_source *source)
+{
+    const char *rest = frt_text_string(&source->code);
+    size_t length = strlen(source->entry);
+    for (const char *name; length > 0 && (name = strstr(rest, source->entry)); rest = name + length)
+        frt_hash_bytes(hash, rest, name - rest);
+    frt_hash_string(hash, rest);
+}
+
 void frt_source_hash(const frt_source *source, char text[FRT_HASH_TEXT])
 {
     frt_hash hash = frt_hash_start();
-    frt_hash_string(&hash, frt_text_string(&source->code));
+    hash_code(&hash, source);
     frt_hash_bytes(&hash, source->coefs.data, source->coefs.length);
     frt_hash_bytes(&hash, source->indices.data, source->indices.length);
     frt_hash_int(&hash, source->threads);
