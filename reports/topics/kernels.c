@@ -102,12 +102,7 @@ const frt_report_figure frt_limits_figure = {
 const char *frt_counters_missing(const frt_report_device *device)
 {
     const frt_counter_checks *checks = &device->calibration.counters;
-    if (checks->available)
-        return NULL;
-    if (checks->reason[0])
-        return checks->reason;
-    return device->info.language == FRT_C ? "they have not been checked; run frtune calibrate"
-                                          : "they are read only on the cpu device";
+    return checks->available ? NULL : checks->reason;
 }
 
 static const frt_column counter_columns[] = {
