@@ -5,34 +5,67 @@ local Section = require "case.section"
 local DEFAULTS = { riemann_solver = "rusanov", ldg_beta = 0.5, ldg_tau = 0.1 }
 local TIME_DEFAULTS = { scheme = "rk45", controller = "none" }
 
+--- How much of a script is searched for the lines of its keys.
+local SEARCHED_BYTES = 1 << 16
+
 --- The script without its comments, or nothing if the case is not a file.
 local function read_script(file)
   local stream = file:match("%.lua$") and io.open(file)
-  local text = stream and stream:read("a") or ""
+  local text = stream and stream:read(SEARCHED_BYTES) or ""
   if stream then
     stream:close()
   end
   return (text:gsub("%-%-[^\n]*", ""))
 end
 
---- Tables keep no lines, so this looks for `key =` in the script, from `start` on.
-local function find_key(script, key, start)
-  local at = start and script:find("%f[%w_]" .. key:gsub("%p", "%%%0") .. "[\"'%]%s]*=[^=]", start)
+--- Where the constructor that holds the key `system` opens, or nil.
+local function find_case(script)
+  local depth = 0
+  for at = script:find("%f[%w_]system%s*=") or 0, 1, -1 do
+    local character = script:sub(at, at)
+    depth = depth + (character == "}" and 1 or character == "{" and -1 or 0)
+    if depth < 0 then
+      return at
+    end
+  end
+  return nil
+end
+
+--- The script up to the end of the constructor at `open`, with all blanked but its own keys.
+local function own_keys(script, open)
+  local body = open and script:match("^%b{}", open)
+  if not body then
+    return ""
+  end
+  return (" "):rep(open) .. body:sub(2, -2):gsub("%b{}", function(inner)
+    return "{" .. (" "):rep(#inner - 1)
+  end)
+end
+
+--- Tables keep no lines, so this looks for `key =` in the script: as `parent.key =` anywhere, or
+--- else among `keys`. It gives the line, and where the value's constructor opens if it has one.
+local function find_key(script, keys, parent, key)
+  local pattern = key:gsub("%p", "%%%0") .. "[\"'%]%s]*=%f[^=]%s*()({?)"
+  local at, brace = script:match(parent .. "%." .. pattern)
+  if not at then
+    at, brace = keys:match("%f[%w_]" .. pattern)
+  end
   if not at then
     return nil
   end
-  return select(2, script:sub(1, at):gsub("\n", "")) + 1, at
+  return select(2, script:sub(1, at):gsub("\n", "")) + 1, brace == "{" and at or nil
 end
 
 local Reader = {}
 Reader.__index = Reader
 
-function Reader:section(label, values, line, start, defaults)
-  local entries = {}
+function Reader:section(label, values, line, open, defaults)
+  local entries, keys = {}, own_keys(self.script, open)
+  local parent = label == "" and "\n[%w_]+" or label:match("[%w_]*$")
   for key, value in pairs(values) do
     key = tostring(key)
-    local key_line, at = find_key(self.script, key, start)
-    entries[#entries + 1] = { key = key, value = value, line = key_line, at = at }
+    local key_line, key_open = find_key(self.script, keys, parent, key)
+    entries[#entries + 1] = { key = key, value = value, line = key_line, open = key_open }
   end
   for key, value in pairs(defaults or {}) do
     if values[key] == nil and values[key:gsub("_", "-")] == nil then
@@ -52,7 +85,7 @@ function Reader:child(parent, key, defaults)
   local values = parent:typed(key, "table", {})
   local entry = parent.by_key[key] or {}
   local label = parent.label == "" and key or parent.label .. "." .. key
-  return self:section(label, values, entry.line, entry.at, defaults)
+  return self:section(label, values, entry.line, entry.open, defaults)
 end
 
 --- As `child`, unless the value is of the type `kind`.
@@ -77,7 +110,7 @@ return function(file, case)
     error(file .. ": a case must return a table of settings, not " .. Section.quote(case), 0)
   end
   local reader = setmetatable({ file = file, script = read_script(file), all = {} }, Reader)
-  local top = reader:section("", case, nil, reader.script:find("\nreturn") or 1, DEFAULTS)
+  local top = reader:section("", case, nil, find_case(reader.script), DEFAULTS)
   local settings = {
     backend = top,
     solver = top,

@@ -1,0 +1,86 @@
+"""Lua cases: a user's own physics, and mistakes."""
+
+from pathlib import Path
+
+import pytest
+from flow_cases import CHANNEL, read_columns, write_channel
+
+# The built-in Rusanov solver and isothermal wall, written out as a user would.
+OWN_PHYSICS = """
+function case.riemann_solver(left, right, n, gas)
+  local speed = frt.sqrt(gas.gamma * (left.p + right.p) / (left.rho + right.rho))
+    + frt.abs(frt.dot(left.velocity, n) + frt.dot(right.velocity, n)) / 2
+  local flux, other = gas.normal_flux(left, n), gas.normal_flux(right, n)
+  for v = 1, gas.nvars do
+    flux[v] = (flux[v] + other[v] - speed * (right.conserved[v] - left.conserved[v])) / 2
+  end
+  return flux
+end
+
+local function pressure(inside, q) return inside.rho * q.cpT * (q.gamma - 1) / q.gamma end
+case.boundaries.lid = {
+  slide = 0.5,
+  cpT = 3.5,
+  type = {
+    values = { "slide", "cpT" },
+    ghost = function(inside, n, q, gas)
+      local v = inside.velocity
+      return gas.primitive(inside.rho, { 2 * q.slide - v[1], -v[2] }, pressure(inside, q))
+    end,
+    wall = function(inside, n, q, gas)
+      return gas.primitive(inside.rho, { q.slide, 0 }, pressure(inside, q))
+    end,
+    viscous = "wall",
+  },
+}
+"""
+
+FIRST_CHANGED_LINE = CHANNEL.count("\n") + 2
+
+
+@pytest.mark.unsanitized
+def test_own_boundary_and_riemann_solver_match_the_built_in_ones(frtune):
+    frtune("solve", write_channel(), "--device", "cpu")
+    built_in = read_columns(Path("integrals.csv").rename("built-in.csv"))
+    assert frtune("solve", write_channel(OWN_PHYSICS), "--device", "cpu", "--quiet").stderr == ""
+    own = read_columns("integrals.csv")
+    assert built_in["int-energy"][-1] != pytest.approx(built_in["int-energy"][0], rel=1e-4)
+    assert own["int-energy"] == pytest.approx(built_in["int-energy"], rel=1e-12)
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        ("case.order = 9", f"case.lua:{FIRST_CHANGED_LINE}: order: expected a whole number from 1"),
+        ("case.time.scheme = 'rk54'", f":{FIRST_CHANGED_LINE}: time.scheme: unknown value 'rk54'"),
+        ("case.system = 'euler'", "case.lua:12: boundaries.floor.type: 'no-slp-isot-wall' is for"),
+        ("case.boundaries.lid = nil", "boundary 'lid' has no condition"),
+        ("case.mesh.cells = { 4 }", "mesh.cells: expected a list of 2 numbers"),
+        ("case.mesh = nil", "the case names no mesh"),
+        ("case = 3", "a case must return a table"),
+        ("case.initial = function() return { rho = 1, u = 0, v = 0 } end", "gives nil for p"),
+        ("case.source = function() return { rhoU = 1 } end", "gives 'rhoU', which is none of"),
+        ("case.riemann_solver = function() return {} end", "must return a list of 4 fluxes"),
+        ("case.boundaries.lid.type = { ghost = function() end }", "ghost must return a state"),
+        ("case.boundaries.lid.type = { gost = print }", "did you mean 'ghost'?"),
+        (
+            "case.initial.p = function(q) return q.gama end",
+            f"case.lua:{FIRST_CHANGED_LINE}: 'gama' is not a constant or a variable here; did you",
+        ),
+        (
+            "case.initial.p = function(q) return q.x > 1 and 2 or 1 end",
+            f"case.lua:{FIRST_CHANGED_LINE}: < and > need values that are known now",
+        ),
+        (
+            "case.plugins.sampler = { file = 'a', nsteps = 1, samp_pts = { { 1, 1 }, { 3, 0 } } }",
+            "point 2, (3, 0), is outside the mesh",
+        ),
+    ],
+)
+def test_mistakes_are_refused_before_any_output(frtune, scratch, change, message):
+    assert message in frtune.refuses("solve", write_channel(change), "--device", "cpu")
+    assert [path.name for path in scratch.iterdir()] == ["case.lua"]
+
+
+def test_operands_in_the_wrong_order(frtune):
+    assert "a case must follow it" in frtune.refuses("solve", "case.ini", "mesh.msh")
