@@ -1,11 +1,16 @@
 #include "tuner/simulation.h"
 
 #include <stdlib.h>
-#include <string.h>
 
+#include "kernels/base/file.h"
 #include "solver/mesh/geometry.h"
 #include "solver/parallel/comm.h"
 #include "solver/parallel/partition.h"
+
+bool frt_is_mesh_file(const char *path)
+{
+    return frt_has_suffix(path, ".msh") || frt_has_suffix(path, ".xz");
+}
 
 static frt_status check_jacobians(const frt_case *setup, const frt_mesh *mesh, frt_shape shape,
                                   frt_error *err)
@@ -58,56 +63,58 @@ static frt_status share_mesh(frt_simulation *simulation, frt_error *err)
     return frt_comm_agree(bound ? FRT_OK : frt_case_bind(setup, &simulation->mesh, NULL, err), err);
 }
 
-static frt_status choose_kernels(frt_simulation *simulation, const frt_simulation_options *options,
-                                 frt_error *err)
+/* Rank 0 chooses the plan, since all must trade the same slots. */
+static frt_status choose_kernels(frt_simulation *simulation, const char *wanted, frt_error *err)
 {
-    const frt_device_info *info = frt_device_describe(simulation->device);
-    frt_plan_names plans = {0};
-    FRT_TRY(frt_plan_list(&simulation->setup, &simulation->mesh, info, &plans, err));
-    const char *kind = options->plan ? options->plan : "";
-    int first = 0;
-    while (first < plans.count && strncmp(plans.names[first], kind, strlen(kind)) != 0)
-        first++;
-    if (first == plans.count)
-        return frt_fail(err, FRT_EINPUT, "no %s plan fits this case on %s", kind, info->spec);
-    FRT_TRY(frt_plan_create(&simulation->setup, &simulation->mesh, info, plans.names[first],
-                            &simulation->plan, err));
-    int count = frt_plan_kernel_count(simulation->plan);
-    FRT_TRY(FRT_ALLOC(simulation->choices, count, err));
-    for (int i = 0; i < count; i++) {
-        const frt_plan_kernel *kernel = frt_plan_kernel_at(simulation->plan, i);
-        FRT_TRY(frt_select_variant(simulation->db, &kernel->description, info,
-                                   kernel->extent.elements, &simulation->choices[i], err));
-    }
-    return FRT_OK;
+    frt_case_context context = frt_simulation_context(simulation);
+    frt_case_selection *selection = &simulation->selection;
+    bool chooses = frt_comm_rank() == 0;
+    FRT_TRY(
+        frt_comm_agree(chooses ? frt_case_select(&context, wanted, selection, err) : FRT_OK, err));
+    char name[FRT_NAME_SIZE];
+    frt_format(name, sizeof name, "%s", chooses ? frt_plan_name(selection->plan) : "");
+    frt_comm_broadcast(name, sizeof name, 0);
+    return frt_comm_agree(chooses ? FRT_OK : frt_case_select_plan(&context, name, selection, err),
+                          err);
 }
 
-static frt_status create_flow(frt_simulation *simulation, frt_error *err)
+static frt_status open_device(frt_simulation *simulation, const frt_simulation_options *options,
+                              frt_error *err)
 {
-    int count = frt_plan_kernel_count(simulation->plan);
-    frt_variant *variants = NULL;
-    FRT_TRY(FRT_ALLOC(variants, count, err));
-    for (int i = 0; i < count; i++)
-        variants[i] = simulation->choices[i].variant;
-    frt_status st =
-        frt_flow_create(simulation->plan, variants, simulation->device, &simulation->flow, err);
-    free(variants);
-    return st;
+    if (options->guest)
+        return frt_device_open_guest(options->device, &simulation->device, err);
+    return frt_device_open(options->device, &simulation->device, err);
+}
+
+/* Rank 0 tunes while it still holds the whole mesh; the others open the database after that. */
+static frt_status open_database(frt_simulation *simulation, const frt_simulation_options *options,
+                                frt_error *err)
+{
+    frt_status st = FRT_OK;
+    if (options->db && options->tune && frt_comm_rank() == 0) {
+        st = frt_db_open(options->db, FRT_DB_WRITE, &simulation->db, err);
+        frt_case_context context = frt_simulation_context(simulation);
+        if (st == FRT_OK)
+            st = frt_case_tune(&context, options->tune, &simulation->tuned, err);
+    }
+    FRT_TRY(frt_comm_agree(st, err));
+    if (options->db && !simulation->db)
+        st = frt_db_open(options->db, FRT_DB_READ, &simulation->db, err);
+    return frt_comm_agree(st, err);
 }
 
 frt_status frt_simulation_start(frt_simulation *simulation, const frt_simulation_options *options,
                                 frt_error *err)
 {
+    FRT_TRY(frt_comm_agree(open_device(simulation, options, err), err));
+    FRT_TRY(open_database(simulation, options, err));
     FRT_TRY(share_mesh(simulation, err));
     FRT_TRY(frt_run_create(&simulation->setup, &simulation->mesh, &options->run, &simulation->run,
                            err));
-    frt_status st = (options->guest ? frt_device_open_guest
-                                    : frt_device_open)(options->device, &simulation->device, err);
-    if (st == FRT_OK && options->db)
-        st = frt_db_open(options->db, FRT_DB_READ, &simulation->db, err);
+    FRT_TRY(choose_kernels(simulation, options->plan, err));
+    frt_status st =
+        frt_case_create_flow(&simulation->selection, simulation->device, &simulation->flow, err);
     FRT_TRY(frt_comm_agree(st, err));
-    FRT_TRY(frt_comm_agree(choose_kernels(simulation, options, err), err));
-    FRT_TRY(frt_comm_agree(create_flow(simulation, err), err));
     return frt_run_start(simulation->run, simulation->flow, simulation->device, err);
 }
 
@@ -115,8 +122,8 @@ void frt_simulation_free(frt_simulation *simulation)
 {
     frt_run_free(simulation->run);
     frt_flow_free(simulation->flow);
-    free(simulation->choices);
-    frt_plan_free(simulation->plan);
+    frt_case_selection_free(&simulation->selection);
+    free(simulation->tuned.kernels);
     frt_db_close(simulation->db);
     frt_device_close(simulation->device);
     frt_mesh_free(&simulation->mesh);

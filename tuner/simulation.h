@@ -4,7 +4,7 @@
 #define FRT_TUNER_SIMULATION_H
 
 #include "solver/run/run.h"
-#include "tuner/select.h"
+#include "tuner/case/tune.h"
 
 /* Any of it but `case_path` may be left 0. */
 typedef struct frt_simulation_input {
@@ -20,10 +20,11 @@ typedef struct frt_simulation_input {
 
 /* Any of it may be left 0. */
 typedef struct frt_simulation_options {
-    const char *device; /* NULL is the fastest present */
-    bool guest;         /* see frt_device_open_guest */
-    const char *db;     /* NULL runs untuned */
-    const char *plan;   /* how the plan's name must start */
+    const char *device;          /* NULL is the fastest present */
+    bool guest;                  /* see frt_device_open_guest */
+    const char *db;              /* NULL runs untuned */
+    const char *plan;            /* as for frt_case_select */
+    const frt_case_tuning *tune; /* if not NULL, rank 0 first tunes the case into `db` */
     frt_run_options run;
 } frt_simulation_options;
 
@@ -35,10 +36,12 @@ typedef struct frt_simulation {
     frt_run *run;
     frt_device *device;
     frt_db *db;
-    frt_plan *plan;
-    frt_choice *choices; /* for each kernel of the plan */
+    frt_case_results tuned;
+    frt_case_selection selection;
     frt_flow *flow;
 } frt_simulation;
+
+bool frt_is_mesh_file(const char *path); /* going by its name */
 
 /* Reads and checks the case and the whole mesh, which only rank 0 holds and binds. */
 frt_status frt_simulation_load(frt_simulation *simulation, const frt_simulation_input *input,
@@ -48,6 +51,12 @@ frt_status frt_simulation_load(frt_simulation *simulation, const frt_simulation_
    it with frt_run_steps, and read it through `flow`. */
 frt_status frt_simulation_start(frt_simulation *simulation, const frt_simulation_options *options,
                                 frt_error *err);
+
+static inline frt_case_context frt_simulation_context(const frt_simulation *simulation)
+{
+    return (frt_case_context){&simulation->setup, &simulation->mesh, simulation->device,
+                              simulation->db};
+}
 
 void frt_simulation_free(frt_simulation *simulation);
 

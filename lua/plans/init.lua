@@ -13,6 +13,7 @@ local KINDS = { chain = require "plans.chain", fused = require "plans.fused" }
 
 --- What each word of a name sets.
 local OPTIONS = {
+  computed = { metrics = "computed" }, -- from the corners of straight elements
   mixed = { metrics = "mixed" }, -- normals and the Jacobian are stored, the rest computed
   stored = { metrics = "stored" },
   ungrouped = { grouping = "none" }, -- elements are not grouped by the faces that they own
@@ -67,7 +68,7 @@ local MOST_COLUMN_POINTS = 16
 ---@param plan frt.Plan
 ---@return string[]
 function plans.list(plan)
-  local names = plan.has_corners and { "fused-mixed", "fused", "fused-stored" } or { "fused" }
+  local names = plan.has_corners and { "fused-mixed", "fused-computed", "fused-stored" } or { "fused" }
   if plan.device.is_gpu and plan.most_points <= MOST_COLUMN_POINTS then
     names[#names + 1] = "fused-lanes32"
   end

@@ -38,9 +38,9 @@ static void describe(frt_solver *solver)
     frt_solver_info *info = &solver->info;
     info->ndims = simulation->setup.ndims;
     info->nvars = simulation->setup.nvars;
-    info->plan = frt_plan_name(simulation->plan);
+    info->plan = frt_plan_name(simulation->selection.plan);
     for (int shape = 0; shape < FRT_ELEMENT_SHAPES; shape++) {
-        const frt_element *element = frt_plan_element(simulation->plan, shape);
+        const frt_element *element = frt_plan_element(simulation->selection.plan, shape);
         if (!element)
             continue;
         solver->shapes[info->nblocks] = shape;
@@ -122,7 +122,7 @@ static frt_status check_array(const frt_solver *solver, int index, int component
 static frt_status read_positions(const frt_simulation *simulation, frt_shape shape, double *values,
                                  frt_error *err)
 {
-    const frt_element *element = frt_plan_element(simulation->plan, shape);
+    const frt_element *element = frt_plan_element(simulation->selection.plan, shape);
     frt_geometry *geometry = NULL;
     FRT_TRY(frt_geometry_create(&simulation->mesh, element, &geometry, err));
     for (int64_t i = 0; i < simulation->mesh.blocks[shape].count; i++) {

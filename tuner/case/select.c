@@ -101,7 +101,8 @@ frt_status frt_case_plan_names(const frt_case_context *context, const char *want
         frt_format(out->names[0], FRT_NAME_SIZE, "%s", wanted);
         return FRT_OK;
     }
-    FRT_TRY(frt_plan_list(context->setup, context->mesh, frt_device_describe(context->device), out, err));
+    FRT_TRY(frt_plan_list(context->setup, context->mesh, frt_device_describe(context->device), out,
+                          err));
     int kept = 0;
     for (int i = 0; i < out->count; i++) {
         if (!wanted || strncmp(out->names[i], wanted, strlen(wanted)) == 0)
@@ -124,7 +125,8 @@ static bool prefer(frt_plan_names *names, const char *name)
     return false;
 }
 
-static frt_status prefer_winner(const frt_case_context *context, frt_plan_names *names, frt_error *err)
+static frt_status prefer_winner(const frt_case_context *context, frt_plan_names *names,
+                                frt_error *err)
 {
     frt_case_key key;
     frt_case_key_make(context, &key);
@@ -132,7 +134,8 @@ static frt_status prefer_winner(const frt_case_context *context, frt_plan_names 
     frt_arena arena = {0};
     frt_db_match *matches = NULL;
     int count = 0;
-    frt_status st = frt_db_lookup_plan(context->db, &key.key, &toolchain, &arena, &matches, &count, err);
+    frt_status st =
+        frt_db_lookup_plan(context->db, &key.key, &toolchain, &arena, &matches, &count, err);
     for (int i = 0; i < count && st == FRT_OK; i++) {
         if (prefer(names, matches[i].run->plan))
             break;
@@ -153,8 +156,8 @@ frt_status frt_case_select(const frt_case_context *context, const char *wanted,
         st = frt_case_select_plan(context, names.names[i], out, err);
     if (st != FRT_UNFIT)
         return st;
-    frt_error_prefix(err, "no %s%splan fits this case on %s", wanted ? wanted : "", wanted ? " " : "",
-                     frt_device_describe(context->device)->spec);
+    frt_error_prefix(err, "no %s%splan fits this case on %s", wanted ? wanted : "",
+                     wanted ? " " : "", frt_device_describe(context->device)->spec);
     return FRT_EINPUT;
 }
 
@@ -217,7 +220,8 @@ frt_status frt_case_describe_run(const frt_case_context *context,
         const frt_plan_kernel *kernel = frt_plan_kernel_at(selection->plan, k);
         if (!kernel->every_stage)
             continue;
-        FRT_TRY(describe_kernel(kernel, &selection->choices[k], arena, &kernels[out->nkernels], err));
+        FRT_TRY(
+            describe_kernel(kernel, &selection->choices[k], arena, &kernels[out->nkernels], err));
         kernels[out->nkernels++].seconds = seconds[k];
         out->seconds += seconds[k];
     }

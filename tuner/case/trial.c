@@ -16,7 +16,8 @@ static const double TIMED_STEP = 1e-6; /* of a real one: the solution stays vali
 static int64_t values_in(const frt_case_context *context, const frt_plan *plan, frt_shape shape)
 {
     const frt_element *element = frt_plan_element(plan, shape);
-    return element ? context->mesh->blocks[shape].count * element->nupts * context->setup->nvars : 0;
+    return element ? context->mesh->blocks[shape].count * element->nupts * context->setup->nvars
+                   : 0;
 }
 
 static frt_status read_all(const frt_case_context *context, frt_flow *flow, double *const *values,
@@ -30,7 +31,8 @@ static frt_status read_all(const frt_case_context *context, frt_flow *flow, doub
 }
 
 static frt_status take_step(const frt_case_context *context, frt_flow *flow,
-                            const frt_reference_step *reference, double *const *after, frt_error *err)
+                            const frt_reference_step *reference, double *const *after,
+                            frt_error *err)
 {
     for (frt_shape shape = 0; shape < (int)FRT_ELEMENT_SHAPES; shape++) {
         if (context->mesh->blocks[shape].count > 0)
@@ -168,7 +170,8 @@ static frt_status time_plan(const frt_case_context *context, const frt_plan *pla
     FRT_TRY(time_steps(context, flow, h, 1 + (int)fmin(duration / step, 1e5), &step, err));
     trial->seconds = step / context->setup->scheme.stages;
 
-    FRT_TRY(frt_flow_profile(flow, context->setup->tstart, PROFILED_STEPS, trial->kernel_seconds, err));
+    FRT_TRY(
+        frt_flow_profile(flow, context->setup->tstart, PROFILED_STEPS, trial->kernel_seconds, err));
     double sum = 0;
     for (int k = 0; k < frt_plan_kernel_count(plan); k++)
         sum += trial->kernel_seconds[k];
@@ -192,7 +195,8 @@ frt_status frt_plan_try(const frt_case_context *context, const frt_case_selectio
     if (st == FRT_OK)
         st = compare(context, selection->plan, reference, after, &trial->error, err);
     if (st == FRT_OK)
-        st = time_plan(context, selection->plan, flow, reference->length * TIMED_STEP, duration, trial, err);
+        st = time_plan(context, selection->plan, flow, reference->length * TIMED_STEP, duration,
+                       trial, err);
     frt_flow_free(flow);
     frt_arena_free(&arena);
     return st;

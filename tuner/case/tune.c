@@ -10,12 +10,12 @@
 #include "tuner/case/trial.h"
 
 enum {
-    SMALL_CASE = 200000,    /* degrees of freedom, under which launches cost more than kernels */
-    FLOPS_PER_BYTE = 8,     /* roughly, on any device: for telling which kernels matter */
+    SMALL_CASE = 200000, /* degrees of freedom, under which launches cost more than kernels */
+    FLOPS_PER_BYTE = 8,  /* roughly, on any device: for telling which kernels matter */
 };
 
-static const double MINOR_SHARE = 0.02;   /* of a stage's work */
-static const double HOPELESS = 1.5;       /* an untuned chain this much slower is not tuned */
+static const double MINOR_SHARE = 0.02;    /* of a stage's work */
+static const double HOPELESS = 1.5;        /* an untuned chain this much slower is not tuned */
 static const double WINNING_MARGIN = 1.01; /* over a plan that comes earlier in the list */
 static const double LEAST_SECONDS = 1e-3;  /* of a budget, since 0 would lift it */
 
@@ -52,7 +52,8 @@ static effort effort_for(const frt_plan *plan, const frt_device_info *device)
         return (effort){.first_trials = 3, .second_trials = 3, .plan_seconds = 0.05};
     if (!device->is_gpu)
         return (effort){.first_trials = 6, .second_trials = 14, .plan_seconds = 1};
-    return (effort){.first_trials = 32, .second_trials = 112, .kernel_seconds = 0.2, .plan_seconds = 1};
+    return (effort){
+        .first_trials = 32, .second_trials = 112, .kernel_seconds = 0.2, .plan_seconds = 1};
 }
 
 static frt_status add_candidate(tuner *t, const char *name, bool competes, frt_error *err)
@@ -86,7 +87,8 @@ static frt_status gather_candidates(tuner *t, frt_error *err)
 static double work_of(const frt_plan_kernel *kernel)
 {
     frt_counts counts = {0};
-    if (!kernel->every_stage || frt_graph_count(&kernel->description.graph, &counts, NULL) != FRT_OK)
+    if (!kernel->every_stage ||
+        frt_graph_count(&kernel->description.graph, &counts, NULL) != FRT_OK)
         return 0;
     double bytes = counts.bytes_read + counts.bytes_written;
     return (double)kernel->elements * (counts.flops + FLOPS_PER_BYTE * bytes);
@@ -99,7 +101,8 @@ typedef struct batch {
     frt_problem *problems;
 } batch;
 
-static bool is_same_record(const frt_problem *a, const frt_problem *b, const frt_device_info *device)
+static bool is_same_record(const frt_problem *a, const frt_problem *b,
+                           const frt_device_info *device)
 {
     frt_graph_key first;
     frt_graph_key second;
@@ -112,7 +115,8 @@ static bool is_same_record(const frt_problem *a, const frt_problem *b, const frt
 }
 
 /* Adds the plan's kernels that matter to its speed, or else its others. */
-static frt_status add_kernels(const tuner *t, const candidate *it, bool major, batch *to, frt_error *err)
+static frt_status add_kernels(const tuner *t, const candidate *it, bool major, batch *to,
+                              frt_error *err)
 {
     const frt_plan *plan = it->selection.plan;
     double total = 0;
@@ -124,7 +128,8 @@ static frt_status add_kernels(const tuner *t, const candidate *it, bool major, b
         memcpy(problem.links, kernel->links, sizeof problem.links);
         bool wanted = (work_of(kernel) >= MINOR_SHARE * total) == major;
         for (int i = 0; i < to->count && wanted; i++)
-            wanted = !is_same_record(&to->problems[i], &problem, frt_device_describe(t->context->device));
+            wanted = !is_same_record(&to->problems[i], &problem,
+                                     frt_device_describe(t->context->device));
         if (!wanted)
             continue;
         FRT_TRY(FRT_RESERVE(to->problems, to->capacity, to->count + 1, err));
@@ -183,7 +188,8 @@ static bool has_rivals(const tuner *t, const candidate *it)
     return it == t->chain && t->count > 1;
 }
 
-/* The chain's kernels start with their defaults alone, since it is seldom a match for the others. */
+/* The chain's kernels start with their defaults alone, since it is seldom a match for the others.
+ */
 static frt_status first_round(tuner *t, frt_error *err)
 {
     batch minor = {0};
@@ -287,7 +293,8 @@ static frt_status is_outdone(const tuner *t, const frt_db_run *run, frt_arena *a
 {
     frt_db_match *matches = NULL;
     int count = 0;
-    FRT_TRY(frt_db_lookup_plan(t->context->db, &run->key, &run->toolchain, arena, &matches, &count, err));
+    FRT_TRY(frt_db_lookup_plan(t->context->db, &run->key, &run->toolchain, arena, &matches, &count,
+                               err));
     *outdone = t->tuning->plan && count > 0 && matches->origin == FRT_FROM_TUNED &&
                strcmp(matches->run->plan, run->plan) != 0 && matches->run->seconds < run->seconds;
     return FRT_OK;
@@ -297,7 +304,8 @@ static frt_status store(tuner *t, const candidate *it, frt_arena *arena, frt_err
 {
     frt_db_run run;
     bool outdone = false;
-    FRT_TRY(frt_case_describe_run(t->context, &it->selection, it->trial.kernel_seconds, arena, &run, err));
+    FRT_TRY(frt_case_describe_run(t->context, &it->selection, it->trial.kernel_seconds, arena, &run,
+                                  err));
     run.seconds = it->trial.seconds;
     run.max_error = it->trial.error;
     run.reason = it->failure.message;

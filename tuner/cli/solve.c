@@ -3,19 +3,15 @@
 #include <stdlib.h>
 
 #include "kernels/base/clock.h"
-#include "kernels/base/file.h"
 #include "solver/parallel/comm.h"
 #include "tuner/cli/output.h"
 #include "tuner/cli/solve_result.h"
+#include "tuner/cli/tuning.h"
+#include "tuner/search/search.h"
 
 static void show_progress(void *cli, const frt_run_summary *run)
 {
     frt_cli_progress(cli, run->fraction, "step %" PRId64 ", t = %.6g", run->steps, run->t);
-}
-
-static bool looks_like_mesh(const char *path)
-{
-    return frt_has_suffix(path, ".msh") || frt_has_suffix(path, ".xz");
 }
 
 static frt_status read_operands(const frt_cli *cli, frt_simulation_input *input, frt_error *err)
@@ -32,10 +28,34 @@ static frt_status read_operands(const frt_cli *cli, frt_simulation_input *input,
         .warnings = cli->warnings,
     };
     input->mesh_path = files > 0 ? cli->operands[0] : NULL;
-    if (looks_like_mesh(input->case_path))
+    if (frt_is_mesh_file(input->case_path))
         return frt_fail(err, FRT_EINPUT, "%s is a mesh, and a case must follow it: solve MESH CASE",
                         input->case_path);
     return FRT_OK;
+}
+
+static frt_status check_options(const frt_cli *cli, frt_error *err)
+{
+    static const char *const of_search[] = {"budget", "strategy", "seed"};
+    bool tunes = frt_cli_given(cli, "tune");
+    if (tunes && frt_cli_given(cli, "untuned"))
+        return frt_fail(err, FRT_EINPUT, "--tune and --untuned exclude each other");
+    for (int i = 0; i < FRT_COUNT(of_search) && !tunes && cli->nesting == 0; i++) {
+        if (frt_cli_given(cli, of_search[i]))
+            frt_warn(&cli->warnings, "--%s does nothing without --tune", of_search[i]);
+    }
+    return frt_strategy_check(cli->strategy, err);
+}
+
+/* For reports. The run has succeeded, so a database that cannot take it is only a warning. */
+static void store_profile(const frt_cli *cli, const frt_simulation *simulation,
+                          const frt_profile *profile)
+{
+    frt_error failure;
+    if (frt_comm_rank() != 0 || !simulation->db || !frt_db_exists(simulation->db))
+        return;
+    if (frt_profile_store(simulation, profile, cli->db, &failure) != FRT_OK)
+        frt_warn(&cli->warnings, "the run is not recorded: %s", failure.message);
 }
 
 static frt_status solve(frt_cli *cli, frt_simulation *simulation, frt_profile *profile,
@@ -45,13 +65,17 @@ static frt_status solve(frt_cli *cli, frt_simulation *simulation, frt_profile *p
     bool untuned = frt_cli_given(cli, "untuned");
     bool profiled = frt_cli_given(cli, "profile");
     frt_simulation_input input = {0};
+    bool tunes = frt_cli_given(cli, "tune");
+    FRT_TRY(check_options(cli, err));
     FRT_TRY(read_operands(cli, &input, err));
     FRT_TRY(frt_simulation_load(simulation, &input, err));
 
+    frt_case_tuning tuning = frt_cli_case_tuning(cli);
     frt_simulation_options options = {
         .device = cli->device,
         .db = untuned ? NULL : cli->db,
-        .plan = frt_cli_text(cli, "plan", NULL),
+        .plan = tuning.plan,
+        .tune = tunes ? &tuning : NULL,
         .run.restart = frt_cli_text(cli, "restart", NULL),
         .run.checkpoint = frt_cli_text(cli, "checkpoint", NULL),
         .run.warnings = cli->warnings,
@@ -64,8 +88,10 @@ static frt_status solve(frt_cli *cli, frt_simulation *simulation, frt_profile *p
     FRT_TRY(frt_run_steps(simulation->run, INT64_MAX, err));
     frt_cli_progress_end();
 
-    if (profiled)
+    if (profiled || tunes) {
         FRT_TRY(frt_profile_measure(simulation, profile, err));
+        store_profile(cli, simulation, profile);
+    }
     return frt_cli_print_solve(cli, simulation, profiled ? profile : NULL, startup, err);
 }
 
@@ -101,9 +127,10 @@ const frt_command frt_solve_command = {
         "them, and are otherwise the defaults.\n"
         "Ctrl-C or SIGTERM ends the run after its current step, with a checkpoint. Under mpirun, "
         "the mesh is shared out among the ranks.",
-    .takes = FRT_TAKES_DEVICE | FRT_TAKES_DB | FRT_TAKES_PRECISION,
+    .takes = FRT_TAKES_DEVICE | FRT_TAKES_DB | FRT_TAKES_PRECISION | FRT_TAKES_SEARCH,
     .options =
         (const frt_option[]){
+            {"tune", FRT_OPTION_FLAG, NULL, "first tune the case's kernels and its plan", 0},
             {"untuned", FRT_OPTION_FLAG, NULL, "use the default kernels, whatever the database has",
              0},
             {"plan", FRT_OPTION_TEXT, "PLAN", "force a plan: chain, fused, or one plan's name", 0},

@@ -27,7 +27,7 @@ static double per_step(double bytes, const frt_run_summary *run)
 
 static const char *kernel_name(const frt_simulation *simulation, int index)
 {
-    return frt_plan_kernel_at(simulation->plan, index)->description.graph.name;
+    return frt_plan_kernel_at(simulation->selection.plan, index)->description.graph.name;
 }
 
 /* JSON */
@@ -50,8 +50,8 @@ static void set_string(json_t *object, const char *key, const char *value)
 static json_t *kernels_json(const frt_simulation *simulation, const frt_profile *profile)
 {
     json_t *list = json_array();
-    for (int i = 0; i < frt_plan_kernel_count(simulation->plan); i++) {
-        const frt_choice *choice = &simulation->choices[i];
+    for (int i = 0; i < frt_plan_kernel_count(simulation->selection.plan); i++) {
+        const frt_choice *choice = &simulation->selection.choices[i];
         char variant[FRT_VARIANT_TEXT];
         frt_variant_format(&choice->variant, variant);
         json_t *kernel = json_object();
@@ -114,7 +114,7 @@ static json_t *result_json(const frt_simulation *simulation, const frt_run_summa
     set_number(result, "uploaded_per_step", per_step(run->uploaded, run));
     set_number(result, "downloaded_per_step", per_step(run->downloaded, run));
     set_string(result, "checkpoint", run->checkpoint);
-    set_string(result, "plan", frt_plan_name(simulation->plan));
+    set_string(result, "plan", frt_plan_name(simulation->selection.plan));
     json_object_set_new(result, "kernels", kernels_json(simulation, profile));
     json_object_set_new(result, "integrals", integrals_json(simulation));
     return result;
@@ -139,9 +139,9 @@ static void print_problem(const frt_cli *cli, const frt_simulation *simulation,
         frt_cli_print(cli, ", %d ranks", frt_comm_size());
 
     int origins[FRT_FROM_DEFAULT + 1] = {0};
-    for (int i = 0; i < frt_plan_kernel_count(simulation->plan); i++)
-        origins[simulation->choices[i].origin]++;
-    frt_cli_print(cli, "\nKernels  plan %s", frt_plan_name(simulation->plan));
+    for (int i = 0; i < frt_plan_kernel_count(simulation->selection.plan); i++)
+        origins[simulation->selection.choices[i].origin]++;
+    frt_cli_print(cli, "\nKernels  plan %s", frt_plan_name(simulation->selection.plan));
     for (int origin = 0; origin < FRT_COUNT(origins); origin++)
         if (origins[origin] > 0)
             frt_cli_print(cli, ", %d %s", origins[origin], frt_db_origin_name(origin));
@@ -198,7 +198,7 @@ static void print_profile(const frt_cli *cli, const frt_simulation *simulation,
             frt_format(fraction, sizeof fraction, "%.2f", kernel->roofline_fraction);
         frt_cli_print(cli, "%-*s  %-7s  %10s  %4.0f%%  %8.1f  %8.1f  %8s\n", width,
                       kernel_name(simulation, kernel->kernel),
-                      frt_db_origin_name(simulation->choices[kernel->kernel].origin),
+                      frt_db_origin_name(simulation->selection.choices[kernel->kernel].origin),
                       frt_format_duration(kernel->seconds, time),
                       100 * kernel->seconds / profile->seconds,
                       1e-9 * kernel->bytes / kernel->seconds,

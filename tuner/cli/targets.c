@@ -98,8 +98,33 @@ static frt_status add_operators(const loader *from, const char *pattern, frt_err
     return st;
 }
 
+/* `table` is a state with the case on top, or NULL to read it from `path`. */
+static frt_status add_case(const loader *from, const char *mesh, const char *path, lua_State *table,
+                           frt_error *err)
+{
+    frt_simulation_input input = {
+        .case_path = path,
+        .mesh_path = mesh,
+        .table = table,
+        .has_precision = frt_cli_given(from->cli, "precision"),
+        .precision = from->cli->precision,
+        .warnings = from->cli->warnings,
+    };
+    return frt_simulation_load(&from->targets->cases[from->targets->ncases++], &input, err);
+}
+
+/* Whether operand i is a mesh, which the next one is then the case for. */
+static bool is_mesh(const frt_cli *cli, int i)
+{
+    const char *word = cli->operands[i];
+    bool before_ini = i + 1 < cli->noperands && frt_has_suffix(cli->operands[i + 1], ".ini");
+    return frt_is_mesh_file(word) || (before_ini && !frt_has_suffix(word, ".ini"));
+}
+
 static frt_status add_returned(const loader *from, lua_State *lua, const char *file, frt_error *err)
 {
+    if (frt_case_is_table(lua, -1))
+        return add_case(from, NULL, file ? file : "case", lua, err);
     frt_workload_settings settings = {from->device, from->cli->precision, from->cli->n, file};
     return frt_workload_pop(&from->targets->scripted, lua, &settings, err);
 }
@@ -115,19 +140,28 @@ frt_status frt_targets_load(frt_targets *targets, frt_cli *cli, frt_device *devi
 {
     loader from = {targets, cli, device, tuned};
     FRT_TRY(frt_lua_open(&targets->lua, err));
+    FRT_TRY(FRT_ARENA_ALLOC(&targets->arena, targets->cases, cli->noperands + 1, err));
+    if (cli->script && cli->noperands == 1 && is_mesh(cli, 0) && frt_case_is_table(cli->script, -1))
+        return add_case(&from, cli->operands[0], "case", cli->script, err);
     if (cli->script)
         FRT_TRY(add_returned(&from, cli->script, NULL, err));
 
     /* Scripts come last: one may tune by itself, and a bad matrix must be refused before that. */
     for (int i = 0; i < cli->noperands; i++) {
         const char *word = cli->operands[i];
-        if (frt_is_matrix_file(word))
+        if (is_mesh(cli, i) && i + 1 == cli->noperands)
+            return frt_fail(err, FRT_EINPUT, "%s is a mesh, and a case must follow it", word);
+        if (is_mesh(cli, i))
+            FRT_TRY(add_case(&from, word, cli->operands[++i], NULL, err));
+        else if (frt_has_suffix(word, ".ini"))
+            FRT_TRY(add_case(&from, NULL, word, NULL, err));
+        else if (frt_is_matrix_file(word))
             FRT_TRY(add_matrix_file(&from, word, err));
         else if (!frt_has_suffix(word, ".lua"))
             FRT_TRY(add_operators(&from, word, err));
     }
     for (int i = 0; i < cli->noperands; i++)
-        if (frt_has_suffix(cli->operands[i], ".lua"))
+        if (frt_has_suffix(cli->operands[i], ".lua") && !(i > 0 && is_mesh(cli, i - 1)))
             FRT_TRY(add_script(&from, cli->operands[i], err));
     for (int i = 0; i < targets->scripted.count; i++)
         FRT_TRY(add_problem(targets, &targets->scripted.problems[i], err));
@@ -138,6 +172,8 @@ void frt_targets_free(frt_targets *targets)
 {
     for (int i = 0; i < targets->products; i++)
         frt_description_free((frt_description *)targets->problems[i].description);
+    for (int i = 0; i < targets->ncases; i++)
+        frt_simulation_free(&targets->cases[i]);
     frt_workload_free(&targets->scripted);
     frt_lua_close(targets->lua);
     frt_arena_free(&targets->arena);

@@ -1,5 +1,5 @@
 /* From a command's operands to the kernels that they stand for: scripts, matrix files, operators'
-   names and patterns over those. */
+   names, patterns over those, and cases. */
 #ifndef FRT_CLI_TARGETS_H
 #define FRT_CLI_TARGETS_H
 
@@ -7,6 +7,7 @@
 
 #include "tuner/cli/command.h"
 #include "tuner/script/workload.h"
+#include "tuner/simulation.h"
 
 /* Starts as {0}. It owns what its problems point to. */
 typedef struct frt_targets {
@@ -15,6 +16,8 @@ typedef struct frt_targets {
     size_t capacity;
     lua_State *lua;
     frt_workload scripted;
+    int ncases;
+    frt_simulation *cases; /* loaded, not started */
     frt_arena arena;
 } frt_targets;
 

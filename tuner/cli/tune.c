@@ -18,7 +18,7 @@ typedef struct tuning {
     frt_targets targets;
     frt_session *session;
     frt_tune_result *results;
-    json_t *kernels;
+    json_t *kernels, *plans;
 } tuning;
 
 static frt_status check_options(const frt_cli *cli, tuning *it, frt_error *err)
@@ -48,12 +48,45 @@ static frt_status tune_targets(frt_cli *cli, tuning *it, double deadline, frt_er
     return st;
 }
 
+/* Those of the plan that would run. */
+static frt_status show_case_spaces(const frt_cli *cli, const frt_case_context *context,
+                                   const tuning *it, frt_error *err)
+{
+    frt_case_selection selection = {0};
+    frt_status st = frt_case_select(context, frt_cli_text(cli, "plan", NULL), &selection, err);
+    for (int k = 0; st == FRT_OK && k < frt_plan_kernel_count(selection.plan); k++) {
+        frt_problem problem = {.description = &frt_plan_kernel_at(selection.plan, k)->description};
+        st = frt_cli_show_spaces(cli, &problem, 1, it->kernels, err);
+    }
+    frt_case_selection_free(&selection);
+    return st;
+}
+
+static frt_status tune_case(frt_cli *cli, const tuning *it, int index, double deadline,
+                            frt_error *err)
+{
+    frt_simulation *loaded = &it->targets.cases[index];
+    frt_case_context context = {&loaded->setup, &loaded->mesh, it->device, it->db};
+    if (frt_cli_given(cli, "dry-run"))
+        return show_case_spaces(cli, &context, it, err);
+    frt_case_tuning request = frt_cli_case_tuning(cli);
+    int left = it->targets.ncases - index;
+    if (request.options.budget.seconds > 0)
+        request.options.budget.seconds = fmax((deadline - frt_now()) / left, LEAST_SECONDS);
+    frt_status st = frt_case_tune(&context, &request, &loaded->tuned, err);
+    if (st == FRT_OK || st == FRT_ERUN) {
+        frt_cli_show_results(cli, loaded->tuned.kernels, loaded->tuned.nkernels, it->kernels);
+        frt_cli_show_plans(cli, &loaded->tuned, it->plans);
+    }
+    return st;
+}
+
 static frt_status print_result(const frt_cli *cli, const tuning *it, frt_error *err)
 {
     const frt_device_info *info = frt_device_describe(it->device);
-    json_t *result = json_pack("{s:s, s:o, s:o, s:O}", "device", info->backend, "hardware",
+    json_t *result = json_pack("{s:s, s:o, s:o, s:O, s:O}", "device", info->backend, "hardware",
                                frt_json_string(info->name), "db", frt_json_string(cli->db),
-                               "kernels", it->kernels);
+                               "kernels", it->kernels, "plans", it->plans);
     return frt_cli_print_json(cli, result, err);
 }
 
@@ -66,10 +99,16 @@ static frt_status tune(frt_cli *cli, tuning *it, frt_error *err)
         FRT_TRY(frt_db_open(cli->db, FRT_DB_WRITE, &it->db, err));
     FRT_TRY(frt_device_open(cli->device, &it->device, err));
     FRT_TRY(frt_targets_load(&it->targets, cli, it->device, it->kernels, err));
+    if (it->targets.ncases > 0 && frt_cli_given(cli, "variant"))
+        return frt_fail(err, FRT_EINPUT, "--variant is for single kernels, not for a case");
 
     frt_status st =
         dry ? frt_cli_show_spaces(cli, it->targets.problems, it->targets.count, it->kernels, err)
             : tune_targets(cli, it, deadline, err);
+    if (it->session)
+        frt_session_rest(it->session);
+    for (int i = 0; i < it->targets.ncases && st == FRT_OK; i++)
+        st = tune_case(cli, it, i, deadline, err);
     /* A run that was interrupted, or found nothing for one kernel, still has results. */
     if (st == FRT_OK || st == FRT_ERUN)
         FRT_TRY(print_result(cli, it, err));
@@ -78,7 +117,7 @@ static frt_status tune(frt_cli *cli, tuning *it, frt_error *err)
 
 static frt_status run_tune(frt_cli *cli, frt_error *err)
 {
-    tuning it = {.kernels = json_array()};
+    tuning it = {.kernels = json_array(), .plans = json_array()};
     frt_status st = tune(cli, &it, err);
     frt_session_close(it.session);
     frt_targets_free(&it.targets);
@@ -86,6 +125,7 @@ static frt_status run_tune(frt_cli *cli, frt_error *err)
     frt_db_close(it.db);
     free(it.results);
     json_decref(it.kernels);
+    json_decref(it.plans);
     return st;
 }
 
@@ -96,6 +136,7 @@ static const frt_option options[] = {
      "time this variant beside the default, with no search; parameters left out keep the "
      "default's values",
      0},
+    {"plan", FRT_OPTION_TEXT, "PLAN", "of a case, tune only chain, fused, or one plan by name", 0},
     {"lanes", FRT_OPTION_WHOLE, "COLUMNS",
      "tune products for data in blocks of so many columns (default: 0, row-major)", 0},
     {"set", FRT_OPTION_TEXT, "NAME=VALUE,...", "values that a script reads from frt.args", 0},
@@ -131,7 +172,8 @@ const frt_command frt_tune_command = {
         "in the database. A TARGET is a Lua script, a matrix in a .mtx or .npy file, the name of a "
         "built-in operator or a quoted pattern over those names; or give a MESH and a CASE.\n\n"
         "A later run goes on from the stored trials. Without --budget, each kernel is brought up "
-        "to 40 trials, and an exhaustive search covers its whole space. Ctrl-C keeps the best so "
+        "to 40 trials, and an exhaustive search covers its whole space; a case gets more trials "
+        "the larger it is. Ctrl-C keeps the best so "
         "far.",
     .takes = FRT_TAKES_DEVICE | FRT_TAKES_DB | FRT_TAKES_PRECISION | FRT_TAKES_N |
              FRT_TAKES_ALPHA_BETA | FRT_TAKES_SEARCH,

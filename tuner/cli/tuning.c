@@ -31,6 +31,31 @@ frt_tune_options frt_cli_tune_options(const frt_cli *cli)
     };
 }
 
+frt_case_tuning frt_cli_case_tuning(frt_cli *cli)
+{
+    return (frt_case_tuning){
+        .plan = frt_cli_text(cli, "plan", NULL),
+        .options = frt_cli_tune_options(cli),
+        .hooks = frt_cli_session_hooks(cli),
+    };
+}
+
+void frt_cli_show_plans(const frt_cli *cli, const frt_case_results *results, json_t *plans)
+{
+    for (int i = 0; i < results->nplans; i++) {
+        const frt_plan_result *plan = &results->plans[i];
+        if (i == 0)
+            frt_cli_print(cli, "\n%-24s %10s  %s\n", "Plan", "GDoF/s", "Error against the chain");
+        frt_cli_print(cli, "%-24s %10.4g  %.1e%s\n", plan->name, plan->gdof_per_s, plan->max_error,
+                      plan->winner ? "  winner" : "");
+        json_array_append_new(plans,
+                              json_pack("{s:s, s:o, s:o, s:o, s:b}", "name", plan->name, "seconds",
+                                        frt_json_number(plan->seconds), "gdof_per_s",
+                                        frt_json_number(plan->gdof_per_s), "max_error",
+                                        frt_json_number(plan->max_error), "winner", plan->winner));
+    }
+}
+
 static void add_row(frt_table *table, const frt_tune_result *result)
 {
     char variant[FRT_VARIANT_TEXT];
