@@ -176,7 +176,7 @@ static void print_integrals(const frt_cli *cli, const frt_simulation *simulation
         if (row)
             frt_cli_print(cli, "\n%s at t = %g\n", plugin->file, row[0]);
         for (int k = 1; row && k < plugin->ncolumns; k++)
-            frt_cli_print(cli, "  %-20s %.9g\n", plugin->columns[k], row[k]);
+            frt_cli_print(cli, "  %-24s %.9g\n", plugin->columns[k], row[k]);
     }
 }
 
