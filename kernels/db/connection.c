@@ -64,7 +64,8 @@ frt_status frt_db_failure(frt_db *db, frt_error *err)
                         sqlite3_extended_errcode(db->sql) == SQLITE_IOERR_READ ? "read" : "write",
                         cause ? strerror(cause) : "the disk may be full, or a quota used up");
     case SQLITE_CANTOPEN:
-        return frt_fail(err, FRT_EIO, "%s: cannot open it or its journal: %s", path, strerror(cause));
+        return frt_fail(err, FRT_EIO, "%s: cannot open it or its journal: %s", path,
+                        strerror(cause));
     default:
         return frt_fail(err, FRT_EIO, "%s: %s", path, sqlite3_errmsg(db->sql));
     }

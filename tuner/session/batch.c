@@ -1,9 +1,8 @@
-/* The attempts of one round: emitting and compiling them side by side. */
+/* The attempts of one round: emitting their source. */
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
-#include "kernels/base/clock.h"
 #include "tuner/session/internal.h"
 
 frt_status frt_batch_add(frt_batch *batch, frt_job *job, const frt_variant *variant,
@@ -18,6 +17,18 @@ frt_status frt_batch_add(frt_batch *batch, frt_job *job, const frt_variant *vari
                           .max_error = NAN,
                           .timing = {NAN, NAN, 0}};
     return FRT_OK;
+}
+
+void frt_batch_keep_postponed(frt_batch *batch)
+{
+    int kept = 0;
+    for (int i = 0; i < batch->count; i++) {
+        if (batch->attempts[i].postponed)
+            memmove(&batch->attempts[kept++], &batch->attempts[i], sizeof batch->attempts[i]);
+        else
+            frt_source_free(&batch->attempts[i].code.source);
+    }
+    batch->count = kept;
 }
 
 void frt_batch_free(frt_batch *batch)
@@ -109,70 +120,4 @@ void frt_attempt_pack(const frt_attempt *attempt, frt_text *message)
 {
     const frt_own_kernel *own = attempt->job->problem->own;
     frt_pack_code(message, &attempt->code, own ? own->flags : NULL);
-}
-
-bool frt_attempt_is_late(const frt_campaign *campaign, const frt_attempt *attempt)
-{
-    return !attempt->essential && campaign->search_deadline > 0 &&
-           frt_now() > campaign->search_deadline;
-}
-
-static frt_status compile(const frt_campaign *campaign, frt_worker *worker, frt_attempt *attempt,
-                          frt_error *err)
-{
-    const frt_session *session = campaign->session;
-    FRT_TRY(frt_worker_start(worker, session->info, true, session->hooks.stop, err));
-    frt_patience patience = {campaign->options.compile_timeout,
-                             attempt->essential ? 0 : campaign->search_deadline,
-                             session->hooks.stop};
-    frt_text message = {0};
-    frt_attempt_pack(attempt, &message);
-    frt_reply reply;
-    double start = frt_now();
-    frt_status st = frt_worker_call(worker, (frt_request){.task = FRT_TASK_COMPILE}, &message,
-                                    patience, &reply, err);
-    frt_text_free(&message);
-    FRT_TRY(st);
-    attempt->compile_seconds = frt_now() - start;
-    attempt->compiled = reply.outcome == FRT_TRIAL_OK;
-    if (attempt->compiled) {
-        attempt->resources = reply.resources;
-        return FRT_OK;
-    }
-    attempt->outcome = FRT_TRIAL_NO_COMPILE;
-    attempt->reason = reply.error;
-    if (reply.outcome != FRT_TRIAL_NO_COMPILE)
-        frt_error_prefix(&attempt->reason, "the compiler");
-    return FRT_OK;
-}
-
-/* Index 0 starts the runner, so that opening the device overlaps the compiles. */
-static frt_status compile_one(void *context, int index, int thread, frt_error *err)
-{
-    const batch_loop *loop = context;
-    frt_session *session = loop->campaign->session;
-    if (index == 0)
-        return frt_session_start_runner(session, err);
-    if (frt_session_stopped(session))
-        return frt_fail(err, FRT_ERUN, "interrupted");
-
-    frt_attempt *attempt = &loop->attempts[index - 1];
-    attempt->compiled = attempt->code.source.library;
-    attempt->abandoned = frt_attempt_is_late(loop->campaign, attempt);
-    if (attempt->unfit || attempt->twin || attempt->compiled || attempt->abandoned)
-        return FRT_OK;
-    frt_status st = compile(loop->campaign, &session->compilers[thread], attempt, err);
-    attempt->abandoned = st == FRT_ERUN && frt_attempt_is_late(loop->campaign, attempt);
-    return attempt->abandoned ? FRT_OK : st;
-}
-
-frt_status frt_batch_compile(const frt_campaign *campaign, frt_batch *batch, frt_error *err)
-{
-    frt_session *session = campaign->session;
-    FRT_TRY(frt_session_take_turn(session, FRT_FOR_COMPILING, err));
-    batch_loop loop = {campaign, batch->attempts};
-    frt_status st =
-        frt_parallel_for(batch->count + 1, campaign->options.jobs, compile_one, &loop, err);
-    frt_session_unlock_device(session);
-    return st;
 }

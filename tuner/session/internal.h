@@ -76,8 +76,9 @@ typedef struct frt_attempt {
     frt_variant_code code;
     char hash[FRT_HASH_TEXT]; /* empty until it has emitted */
     bool unfit, twin;         /* it does not emit; an earlier attempt has the same source */
-    bool compiled, abandoned;
-    int entry; /* for an earlier trial, or a finalist */
+    bool compiled, postponed; /* to the next round, for lack of time */
+    int turn;                 /* its place among its job's attempts */
+    int entry;                /* for an earlier trial, or a finalist */
 
     frt_outcome outcome;
     frt_error reason;
@@ -137,10 +138,12 @@ frt_status frt_batch_add(frt_batch *batch, frt_job *job, const frt_variant *vari
 /* Emits those from `first` on. */
 frt_status frt_batch_emit(const frt_campaign *campaign, frt_batch *batch, int first,
                           frt_error *err);
-frt_status frt_batch_compile(const frt_campaign *campaign, frt_batch *batch, frt_error *err);
+void frt_batch_keep_postponed(frt_batch *batch);
 void frt_batch_free(frt_batch *batch);
 void frt_attempt_pack(const frt_attempt *attempt, frt_text *message);
-bool frt_attempt_is_late(const frt_campaign *campaign, const frt_attempt *attempt);
+
+/* compile.c */
+frt_status frt_batch_compile(const frt_campaign *campaign, frt_batch *batch, frt_error *err);
 
 /* runner.c: these set the attempts' outcomes. The caller has its turn on the device. */
 frt_status frt_session_start_runner(frt_session *session, frt_error *err); /* unless it runs */

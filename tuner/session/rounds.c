@@ -11,12 +11,16 @@ enum { FEWEST_PER_JOB = 4, MOST_PER_JOB = 64, ROUNDS_TO_LEARN = 4, SKIPS_PER_TRI
 /* Of the progress bar; the rest is the finals'. */
 static const double SEARCH_SHARE = 0.9;
 
+static bool has_time(const frt_campaign *campaign)
+{
+    return campaign->search_deadline == 0 || frt_now() < campaign->search_deadline;
+}
+
 static bool wants_more(const frt_campaign *campaign, const frt_job *job)
 {
     const frt_tune_result *result = job->result;
     bool hopeless = result->skipped > SKIPS_PER_TRIAL * (result->evaluated + FRT_USUAL_TRIALS);
-    bool in_time = campaign->search_deadline == 0 || frt_now() < campaign->search_deadline;
-    return job->search && !job->exhausted && !hopeless && in_time &&
+    return job->search && !job->exhausted && !hopeless && has_time(campaign) &&
            result->evaluated + job->pending < job->allowance;
 }
 
@@ -136,6 +140,7 @@ static frt_status sift(const frt_campaign *campaign, frt_batch *batch, int first
             continue;
         }
         attempt->twin = has_twin(batch, kept, attempt);
+        attempt->turn = attempt->job->pending;
         attempt->job->pending += !attempt->twin;
         if (kept++ != i)
             batch->attempts[kept - 1] = *attempt;
@@ -147,13 +152,13 @@ static frt_status sift(const frt_campaign *campaign, frt_batch *batch, int first
 static frt_status gather(const frt_campaign *campaign, frt_batch *batch, frt_error *err)
 {
     int active = 0;
+    int postponed = batch->count;
     for (frt_job *job = campaign->jobs; job < campaign->jobs + campaign->njobs; job++) {
-        job->pending = 0;
         active += wants_more(campaign, job);
         if (!job->started && job->allowance > 0)
             FRT_TRY(add_openers(campaign, job, batch, err));
     }
-    FRT_TRY(sift(campaign, batch, 0, err));
+    FRT_TRY(sift(campaign, batch, postponed, err));
 
     for (bool asked = active > 0; asked && !frt_session_stopped(campaign->session);) {
         int first = batch->count;
@@ -196,12 +201,12 @@ static frt_status run_attempt(const frt_campaign *campaign, frt_attempt *attempt
         return frt_fail(err, FRT_ERUN, "interrupted");
     if (attempt->twin)
         return skip(attempt, frt_job_find(job, attempt->hash), err);
-    if (attempt->abandoned || (attempt->compiled && frt_attempt_is_late(campaign, attempt)))
+    if (attempt->postponed || (attempt->compiled && !attempt->essential && !has_time(campaign)))
         return FRT_OK;
 
     report(campaign, job, "timing");
     frt_status st = attempt->compiled ? frt_run_trial(campaign, attempt, err) : FRT_OK;
-    if (st == FRT_ERUN && frt_attempt_is_late(campaign, attempt))
+    if (st == FRT_ERUN && !frt_session_stopped(campaign->session))
         return FRT_OK;
     FRT_TRY(st);
     FRT_TRY(frt_job_store_trial(campaign, attempt, err));
@@ -224,17 +229,20 @@ static frt_status run_batch(const frt_campaign *campaign, frt_batch *batch, frt_
     return FRT_OK;
 }
 
+/* A round that had no time to compile anything is the last. */
 frt_status frt_campaign_search(frt_campaign *campaign, frt_error *err)
 {
+    frt_batch batch = {0};
     frt_status st = FRT_OK;
     for (bool more = true; more && st == FRT_OK;) {
-        frt_batch batch = {0};
         st = gather(campaign, &batch, err);
-        more = batch.count > 0;
-        if (st == FRT_OK && more)
+        int gathered = batch.count;
+        if (st == FRT_OK && gathered > 0)
             st = run_batch(campaign, &batch, err);
         frt_session_unlock_device(campaign->session);
-        frt_batch_free(&batch);
+        frt_batch_keep_postponed(&batch);
+        more = batch.count < gathered && has_time(campaign);
     }
+    frt_batch_free(&batch);
     return st;
 }

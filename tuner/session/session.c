@@ -133,7 +133,8 @@ frt_status frt_session_store_calibration(frt_session *session, frt_error *err)
         return FRT_OK;
     frt_text text = {0};
     frt_status st = FRT_OK;
-    if (session->calibration.full || session->calibration.nbeaten > 0 || !has_full_calibration(session))
+    if (session->calibration.full || session->calibration.nbeaten > 0 ||
+        !has_full_calibration(session))
         st = frt_calibration_write(&session->calibration, &text, err);
     if (st == FRT_OK)
         st = frt_db_put_device(session->db, session->info, text.data, err);
