@@ -11,13 +11,10 @@ static bool take_match(const frt_db_match *match, const frt_graph *graph,
                        const frt_device_info *device, int64_t elements, frt_choice *out)
 {
     const frt_db_evidence *best = &match->record->best;
-    /* The name appears in the source, and the record may know this kernel by another. */
-    frt_graph renamed = *graph;
-    frt_format(renamed.name, sizeof renamed.name, "%s", match->record->key.name);
     frt_variant variant;
     frt_source source = {0};
     bool emits = frt_variant_parse(best->variant, &variant, NULL) == FRT_OK &&
-                 frt_emit(&renamed, &variant, device, &source, NULL) == FRT_OK;
+                 frt_emit(graph, &variant, device, &source, NULL) == FRT_OK;
     if (emits) {
         char hash[FRT_HASH_TEXT];
         frt_source_hash(&source, hash);

@@ -15,11 +15,12 @@
 enum { BAR_CELLS = 20 };
 static const double TERMINAL_INTERVAL = 0.1;
 static const double LOG_INTERVAL = 10;
+static const double NEW_PHASE = 0.25; /* a fall in the fraction that starts the estimate afresh */
 
 /* There is one standard error, and so one bar. */
 static struct {
     bool running, on_terminal, drawn;
-    double start, first_fraction, last_shown;
+    double start, first_fraction, last_fraction, last_shown;
 } bar;
 
 static void erase_bar(void)
@@ -167,6 +168,11 @@ void frt_cli_progress(const frt_cli *cli, double fraction, const char *format, .
     fraction = fmin(fmax(fraction, 0), 1);
     if (!bar.running)
         start_bar(now, fraction);
+    if (fraction < bar.last_fraction - NEW_PHASE) {
+        bar.start = now;
+        bar.first_fraction = fraction;
+    }
+    bar.last_fraction = fraction;
     if (now - bar.last_shown < (bar.on_terminal ? TERMINAL_INTERVAL : LOG_INTERVAL))
         return;
     bar.last_shown = now;
