@@ -7,6 +7,7 @@ typedef struct phase_writer {
     const frt_phase *phase;
     bool *in_scope; /* for each node */
     bool *wanted;   /* scratch, for each node */
+    bool *stored;   /* for each store that is the first of its like */
 } phase_writer;
 
 /* Whether this phase is the one to put the node in its buffer. */
@@ -161,54 +162,73 @@ static void open_condition(const phase_writer *pw)
     frt_open(out, "if (wanted)");
 }
 
-/* How many stores from `first` on go to the same slots under the same condition. */
+/* How many stores from `first` on go to the same operand under the same condition. */
 static int count_alike(const phase_writer *pw, int first)
 {
     const frt_graph *graph = pw->em->graph;
     const frt_store *store = &graph->stores[first];
     int count = 1;
-    while (first + count < graph->nstores && is_own_store(pw, first + count) &&
+    while (first + count < graph->nstores && is_own_store(pw, first) &&
+           is_own_store(pw, first + count) &&
            store[count].access.operand == store->access.operand && store[count].when == store->when)
         count++;
     return count;
 }
 
-/* After every load, since a field may be updated in place. */
-static void write_stores(const phase_writer *pw)
+static void declare_store_values(const phase_writer *pw, int first, int count)
+{
+    for (int s = first; s < first + count; s++) {
+        const frt_store *store = &pw->em->graph->stores[s];
+        if (is_own_store(pw, s))
+            declare(pw, store->value);
+        if (is_own_store(pw, s) && store->when >= 0)
+            declare(pw, store->when);
+    }
+}
+
+static bool is_ready(const phase_writer *pw, int node)
+{
+    return node < 0 || pw->in_scope[node] || pw->em->graph->nodes[node].ninputs == 0;
+}
+
+/* Writes the stores whose values are ready, so that those leave their registers soon. A field
+   that is updated in place waits for the end, when all of it has been read. */
+static void write_stores(const phase_writer *pw, bool at_end)
 {
     const frt_graph *graph = pw->em->graph;
-    for (int s = 0; s < graph->nstores; s++) {
-        if (!is_own_store(pw, s))
+    for (int s = 0, count = 1; s < graph->nstores; s += count) {
+        const frt_store *store = &graph->stores[s];
+        count = count_alike(pw, s);
+        bool ready = is_own_store(pw, s) && !pw->stored[s] && is_ready(pw, store->when) &&
+                     (at_end || !graph->operands[store->access.operand].read);
+        for (int k = 0; k < count && ready; k++)
+            ready = is_ready(pw, store[k].value);
+        if (!ready)
             continue;
-        declare(pw, graph->stores[s].value);
-        if (graph->stores[s].when >= 0)
-            declare(pw, graph->stores[s].when);
-    }
-    for (int s = 0; s < graph->nstores; s++) {
-        if (!is_own_store(pw, s))
-            continue;
-        if (graph->stores[s].access.faces == 0) {
-            frt_write_field_store(pw->em, &graph->stores[s]);
-            continue;
-        }
-        int count = count_alike(pw, s);
-        frt_write_face_stores(pw->em, &graph->stores[s], count);
-        s += count - 1;
+        pw->stored[s] = true;
+        declare_store_values(pw, s, count);
+        if (store->access.faces != 0)
+            frt_write_face_stores(pw->em, store, count);
+        for (int k = 0; k < count && store->access.faces == 0; k++)
+            frt_write_field_store(pw->em, &store[k]);
     }
 }
 
 static void write_body(const phase_writer *pw)
 {
+    const frt_graph *graph = pw->em->graph;
     bool conditional = is_conditional(pw);
     if (conditional)
         open_condition(pw);
-    for (int i = 0; i < pw->em->graph->nnodes; i++) {
-        if (hands_over(pw, i) || !is_leaf(pw, i))
-            declare(pw, i);
-        if (hands_over(pw, i))
-            hand_over(pw, i);
+    for (int i = 0; i < graph->nnodes; i++) {
+        if (!hands_over(pw, i) && is_leaf(pw, i))
+            continue;
+        declare(pw, i);
+        hand_over(pw, i);
+        write_stores(pw, false);
     }
-    write_stores(pw);
+    declare_store_values(pw, 0, graph->nstores);
+    write_stores(pw, true);
     if (conditional)
         frt_leave(pw->em);
 }
@@ -266,6 +286,7 @@ frt_status frt_write_phase(frt_emitter *em, int phase, frt_error *err)
     phase_writer pw = {.em = em, .index = phase, .phase = &em->schedule.phases[phase]};
     FRT_TRY(FRT_ARENA_ALLOC(&em->schedule.arena, pw.in_scope, em->graph->nnodes, err));
     FRT_TRY(FRT_ARENA_ALLOC(&em->schedule.arena, pw.wanted, em->graph->nnodes, err));
+    FRT_TRY(FRT_ARENA_ALLOC(&em->schedule.arena, pw.stored, em->graph->nstores, err));
     unsigned faces = 0;
     FRT_TRY(find_faces(&pw, &faces, err));
 

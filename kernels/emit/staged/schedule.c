@@ -37,9 +37,10 @@ static void mark_stage_values(frt_schedule *schedule)
             frt_value *input = &schedule->values[graph->nodes[i].inputs[j]];
             input->direct = schedule->options->direct && node->op == FRT_OP_LOAD &&
                             !graph->operands[node->access.operand].written;
-            if (!input->direct && !input->buffered) {
+            int due = 2 * (value->level - 1);
+            if (!input->direct && (!input->buffered || due < input->first_step)) {
                 input->buffered = true;
-                input->first_step = 2 * input->level;
+                input->first_step = due;
             }
         }
     }
@@ -50,7 +51,7 @@ static void find_latest(const frt_schedule *schedule, const int *store_level, in
 {
     const frt_graph *graph = schedule->graph;
     for (int i = 0; i < graph->nnodes; i++)
-        latest[i] = schedule->values[i].level;
+        latest[i] = larger(schedule->values[i].level, schedule->values[i].first_step / 2);
     for (int s = 0; s < graph->nstores; s++) {
         const frt_store *store = &graph->stores[s];
         latest[store->value] = larger(latest[store->value], store_level[s]);

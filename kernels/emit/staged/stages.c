@@ -11,19 +11,74 @@ static bool joins_points(const frt_node *node)
     return node->op == FRT_OP_APPLY || node->op == FRT_OP_SUM || node->op == FRT_OP_LARGEST;
 }
 
-static bool belongs(const frt_schedule *schedule, const frt_stage *stage, int index)
+static bool are_alike(const frt_graph *graph, const frt_node *a, const frt_node *b)
 {
-    const frt_node *nodes = schedule->graph->nodes;
-    const frt_node *node = &nodes[index];
-    const frt_node *first = &nodes[stage->nodes[0]];
-    if (stage->level != schedule->values[index].level || node->op != first->op ||
-        node->index != first->index || node->ninputs != first->ninputs)
+    if (a->op != b->op || a->index != b->index || a->ninputs != b->ninputs)
         return false;
-    for (int j = 0; j < node->ninputs; j++) {
-        if (nodes[node->inputs[j]].points != nodes[first->inputs[j]].points)
+    for (int j = 0; j < a->ninputs; j++) {
+        if (graph->nodes[a->inputs[j]].points != graph->nodes[b->inputs[j]].points)
             return false;
     }
     return true;
+}
+
+static bool belongs(const frt_schedule *schedule, const frt_stage *stage, int index)
+{
+    const frt_graph *graph = schedule->graph;
+    return stage->level == schedule->values[index].level &&
+           are_alike(graph, &graph->nodes[index], &graph->nodes[stage->nodes[0]]);
+}
+
+/* Raises every level to what the node's inputs demand. Returns the highest. */
+static int propagate_levels(frt_schedule *schedule)
+{
+    int top = 0;
+    for (int i = 0; i < schedule->graph->nnodes; i++) {
+        const frt_node *node = &schedule->graph->nodes[i];
+        frt_value *value = &schedule->values[i];
+        for (int j = 0; j < node->ninputs; j++) {
+            int level = schedule->values[node->inputs[j]].level + joins_points(node);
+            if (level > value->level)
+                value->level = level;
+        }
+        if (value->level > top)
+            top = value->level;
+    }
+    return top;
+}
+
+/* For each node, the highest level that it could have without adding one to the kernel. */
+static void find_slack(const frt_graph *graph, int top, int *highest)
+{
+    for (int i = 0; i < graph->nnodes; i++)
+        highest[i] = top;
+    for (int i = graph->nnodes - 1; i >= 0; i--) {
+        const frt_node *node = &graph->nodes[i];
+        for (int j = 0; j < node->ninputs; j++) {
+            if (highest[node->inputs[j]] > highest[i] - joins_points(node))
+                highest[node->inputs[j]] = highest[i] - joins_points(node);
+        }
+    }
+}
+
+/* A component that is ready early waits for its fellows, as a mass flux does for the viscous ones.
+   Otherwise all that it shares with them would be computed early too, and have to be held. */
+static frt_status find_levels(frt_schedule *schedule, frt_error *err)
+{
+    const frt_graph *graph = schedule->graph;
+    int *highest = NULL;
+    FRT_TRY(FRT_ARENA_ALLOC(&schedule->arena, highest, graph->nnodes, err));
+    find_slack(graph, propagate_levels(schedule), highest);
+    for (int i = 0; i < graph->nnodes; i++) {
+        for (int other = 0; other < graph->nnodes && joins_points(&graph->nodes[i]); other++) {
+            int level = schedule->values[other].level;
+            if (level > schedule->values[i].level && level <= highest[i] &&
+                are_alike(graph, &graph->nodes[i], &graph->nodes[other]))
+                schedule->values[i].level = level;
+        }
+    }
+    propagate_levels(schedule);
+    return FRT_OK;
 }
 
 static frt_status join_stage(frt_schedule *schedule, int index, frt_error *err)
@@ -95,15 +150,9 @@ frt_status frt_schedule_stages(frt_schedule *schedule, frt_error *err)
 {
     const frt_graph *graph = schedule->graph;
     FRT_TRY(FRT_ARENA_ALLOC(&schedule->arena, schedule->stages, graph->nnodes, err));
+    FRT_TRY(find_levels(schedule, err));
     for (int i = 0; i < graph->nnodes; i++) {
-        const frt_node *node = &graph->nodes[i];
-        frt_value *value = &schedule->values[i];
-        for (int j = 0; j < node->ninputs; j++) {
-            int level = schedule->values[node->inputs[j]].level + joins_points(node);
-            if (level > value->level)
-                value->level = level;
-        }
-        if (joins_points(node))
+        if (joins_points(&graph->nodes[i]))
             FRT_TRY(join_stage(schedule, i, err));
     }
     for (int s = 0; s < schedule->nstages; s++)

@@ -125,9 +125,15 @@ static void write_span(frt_emitter *em, const frt_stage *stage, span it)
     int first_warp = em->threads_used / FRT_WARP % warps;
     em->threads_used += items * FRT_WARP;
 
-    frt_line(em->out, "#pragma unroll 1");
-    frt_open(em->out, "for (int item = (tid / %d + %d) %% %d; item < %d; item += %d)", FRT_WARP,
-             warps - first_warp, warps, items, warps);
+    /* Out of a loop the compiler would hoist every coefficient, even of one that runs once. */
+    frt_snippet warp = frt_snippet_of("(tid / %d + %d) %% %d", FRT_WARP, warps - first_warp, warps);
+    if (items <= warps) {
+        frt_open(em->out, "if (%s < %d)", warp.text, items);
+        frt_line(em->out, "const int item = %s;", warp.text);
+    } else {
+        frt_line(em->out, "#pragma unroll 1");
+        frt_open(em->out, "for (int item = %s; item < %d; item += %d)", warp.text, items, warps);
+    }
     frt_line(em->out, "const int lane = tid %% %d, t = lane %% %d;", FRT_WARP, DEPTH);
     frt_line(em->out, "const int vector = item * %d + lane / %d;", VECTORS, DEPTH);
     frt_line(em->out, "const int low = min(vector, %d), high = min(vector + %d, %d);", vectors - 1,
