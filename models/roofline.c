@@ -9,6 +9,19 @@
 /* Beyond the noise of two measurements. */
 static const double beating_margin = 1.05;
 
+frt_status frt_work_count(const frt_graph *graph, double elements, frt_work *out, frt_error *err)
+{
+    frt_counts counts = {0};
+    FRT_TRY(frt_graph_count(graph, &counts, err));
+    *out = (frt_work){
+        .precision = graph->precision,
+        .flops = elements * counts.flops,
+        .bytes = elements * (counts.bytes_read + counts.bytes_written),
+        .bytes_written = elements * counts.bytes_written,
+    };
+    return FRT_OK;
+}
+
 static const frt_level *memory_of(const frt_calibration *calibration)
 {
     return &calibration->levels[calibration->nlevels - 1];

@@ -2,6 +2,7 @@
 #ifndef FRT_MODELS_ROOFLINE_H
 #define FRT_MODELS_ROOFLINE_H
 
+#include "kernels/graph/graph.h"
 #include "models/calibration.h"
 
 /* The counts of one launch. */
@@ -11,6 +12,9 @@ typedef struct frt_work {
     double bytes;         /* read and written */
     double bytes_written; /* the part of `bytes`; NaN if it is not known */
 } frt_work;
+
+/* Of a graph over so many elements. */
+frt_status frt_work_count(const frt_graph *graph, double elements, frt_work *out, frt_error *err);
 
 /* The floor's two ceilings: memory's copy rate, and the higher of the FMA and the GEMM rates. */
 double frt_copy_bandwidth(const frt_calibration *calibration);

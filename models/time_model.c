@@ -6,7 +6,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "kernels/base/hash.h"
 #include "models/time_features.h"
 
 enum { MOST_TRIALS = 4000, MOST_WINNERS = 2000, MOST_HELD_OUT = 200, FEWEST_FOR_INTERVAL = 4 };

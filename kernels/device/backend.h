@@ -44,7 +44,6 @@ struct frt_backend {
 
     frt_status (*count)(int *count, frt_error *err); /* at least 1, or else why there is none */
     frt_status (*open)(frt_device *device, int index, frt_error *err);
-    void (*close)(frt_device *device); /* also after an open that failed */
     frt_status (*finish)(frt_device *device, frt_error *err);
 
     /* `buffer` comes with its size and placement. Pageable memory is not the back end's to make. */
@@ -62,6 +61,7 @@ struct frt_backend {
                          int count, frt_error *err);
 
     /* The rest are NULL where the back end has no such thing. */
+    void (*close)(frt_device *device);                       /* also after an open that failed */
     frt_status (*start)(frt_device *device, frt_error *err); /* before the first work on it */
     /* Where handles are not addresses: gives `view` its own handle, which `release` takes. */
     frt_status (*view)(const frt_buffer *buffer, size_t offset, frt_buffer *view, frt_error *err);

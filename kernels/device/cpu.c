@@ -52,11 +52,6 @@ static frt_status cpu_open(frt_device *device, int index, frt_error *err)
     return FRT_OK;
 }
 
-static void cpu_close(frt_device *device)
-{
-    (void)device;
-}
-
 static frt_status cpu_finish(frt_device *device, frt_error *err)
 {
     (void)device;
@@ -195,7 +190,6 @@ const frt_backend frt_cpu = {
     .program_size = sizeof(cpu_program),
     .count = cpu_count,
     .open = cpu_open,
-    .close = cpu_close,
     .finish = cpu_finish,
     .allocate = cpu_allocate,
     .release = cpu_release,

@@ -145,9 +145,27 @@ frt_status frt_device_open_compiler(const frt_device_info *info, frt_device **ou
     return keep_if_open(frt_cuda_open_compiler(*out, info, err), out);
 }
 
+static frt_status absent_compile(frt_device *device, const frt_code *code, frt_binary *out,
+                                 frt_error *err)
+{
+    (void)code;
+    (void)out;
+    return frt_device_require_hardware(device, err);
+}
+
+frt_status frt_device_open_absent(const frt_device_info *info, frt_device **out, frt_error *err)
+{
+    static const frt_backend absent = {
+        .name = "absent", .device_size = sizeof(frt_device), .compile = absent_compile};
+    FRT_TRY(create(&absent, out, err));
+    (*out)->info = *info;
+    (*out)->offline = true;
+    return FRT_OK;
+}
+
 void frt_device_close(frt_device *device)
 {
-    if (device)
+    if (device && device->backend->close)
         device->backend->close(device);
     free(device);
 }
@@ -161,7 +179,7 @@ frt_status frt_device_require_hardware(frt_device *device, frt_error *err)
 {
     static pthread_mutex_t starting = PTHREAD_MUTEX_INITIALIZER;
     if (device->offline)
-        return frt_fail(err, FRT_EDEVICE, "%s can only be compiled for", device->info.name);
+        return frt_fail(err, FRT_EDEVICE, "%s is not in this machine", device->info.name);
     if (device->started || !device->backend->start)
         return FRT_OK;
     pthread_mutex_lock(&starting);

@@ -55,6 +55,9 @@ frt_status frt_device_open_offline(const char *backend, int capability, frt_devi
 /* Enough of the described device for frt_device_compile, and on CUDA no more than that. */
 frt_status frt_device_open_compiler(const frt_device_info *info, frt_device **out, frt_error *err);
 
+/* A device that is somewhere else. It can only be described; anything else is FRT_EDEVICE. */
+frt_status frt_device_open_absent(const frt_device_info *info, frt_device **out, frt_error *err);
+
 void frt_device_close(frt_device *device); /* accepts NULL */
 const frt_device_info *frt_device_describe(const frt_device *device);
 frt_status frt_device_finish(frt_device *device, frt_error *err);

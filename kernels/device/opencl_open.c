@@ -244,17 +244,11 @@ static frt_status absent_open(frt_device *device, int index, frt_error *err)
     return absent_count(&index, err);
 }
 
-static void absent_close(frt_device *device)
-{
-    (void)device;
-}
-
 const frt_backend frt_opencl = {
     .name = "opencl",
     .device_size = sizeof(frt_device),
     .count = absent_count,
     .open = absent_open,
-    .close = absent_close,
 };
 
 #endif

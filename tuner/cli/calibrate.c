@@ -1,6 +1,7 @@
 /* frtune calibrate */
 #include "kernels/element/catalog.h"
 #include "models/placement.h"
+#include "models/stored.h"
 #include "tuner/cli/calibration_text.h"
 #include "tuner/cli/output.h"
 #include "tuner/product.h"
@@ -99,16 +100,6 @@ static bool wants_placements(const job *work)
            !calibration->placements.kernel[0];
 }
 
-static frt_status store(const job *work, frt_error *err)
-{
-    frt_text text = {0};
-    frt_status st = frt_calibration_write(&work->calibration, &text, err);
-    if (st == FRT_OK)
-        st = frt_db_put_device(work->db, &work->calibration.device, text.data, err);
-    frt_text_free(&text);
-    return st;
-}
-
 static frt_status calibrate(job *work, frt_error *err)
 {
     const char *kernel = frt_cli_text(work->cli, "kernel", "hex-p3-m0");
@@ -120,7 +111,7 @@ static frt_status calibrate(job *work, frt_error *err)
     FRT_TRY(measure_ceilings(work, err));
     if (wants_placements(work))
         FRT_TRY(measure_placements(work, kernel, err));
-    return store(work, err);
+    return frt_calibration_store(work->db, &work->calibration, err);
 }
 
 static frt_status run_calibrate(frt_cli *cli, frt_error *err)
