@@ -109,13 +109,21 @@ static void cut(const double *logs, int count, int pieces, int *first, int *last
     }
 }
 
-static bool descends(const double *logs, int pieces, const int *first, const int *last)
+/* Each plateau lies clearly under the last, and one between two others is more than a pause on
+   the slope. */
+static bool is_staircase(const double *logs, int pieces, const int *first, const int *last)
 {
-    double cost;
-    for (int i = 1; i < pieces; i++)
-        if (best_height(logs, first[i], last[i], &cost) >
-            best_height(logs, first[i - 1], last[i - 1], &cost) - plateau_width)
+    double above = INFINITY;
+    for (int i = 0; i < pieces; i++) {
+        double cost;
+        double height = best_height(logs, first[i], last[i], &cost);
+        int points = 0;
+        for (int j = first[i]; j <= last[i]; j++)
+            points += fabs(logs[j] - height) <= plateau_width;
+        if (height > above - plateau_width || (i > 0 && i < pieces - 1 && points < 3))
             return false;
+        above = height;
+    }
     return true;
 }
 
@@ -129,7 +137,7 @@ int frt_fit_plateaus(const double *rates, int count, int most, int *first, int *
 
     int pieces = most < count / 2 ? most : count / 2;
     cut(logs, count, pieces, first, last);
-    while (!descends(logs, pieces, first, last))
+    while (!is_staircase(logs, pieces, first, last))
         cut(logs, count, --pieces, first, last);
 
     for (int i = 0; i < pieces; i++) {

@@ -6,6 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "kernels/db/run.h"
 #include "models/time_features.h"
 
 enum { MOST_TRIALS = 4000, MOST_WINNERS = 2000, MOST_HELD_OUT = 200, FEWEST_FOR_INTERVAL = 4 };
@@ -29,6 +30,8 @@ struct frt_time_model {
     int nwinners;
     winner *winners;
     double *rows, *targets; /* of the winners */
+    int nobserved;
+    winner *observed; /* kernels as they ran in the solver, tuned or not; no part of the fits */
 };
 
 frt_work frt_work_of(const frt_db_record *record, const frt_db_evidence *evidence)
@@ -218,12 +221,38 @@ static frt_status learn_trials(frt_time_model *model, frt_db *db, const frt_db_r
     return st;
 }
 
+static frt_status learn_runs(frt_time_model *model, frt_db *db, frt_arena *arena, frt_error *err)
+{
+    frt_db_run *runs = NULL;
+    int count = 0;
+    size_t capacity = 0;
+    FRT_TRY(frt_db_runs(db, arena, &runs, &count, err));
+    frt_db_device device = frt_db_device_of(&model->calibration.device);
+    for (const frt_db_run *run = runs; run < runs + count; run++) {
+        if (!run->solved || run->ranks > 1 || !frt_db_same_device(&run->key.device, &device))
+            continue;
+        FRT_TRY(FRT_RESERVE(model->observed, capacity, model->nobserved + run->nkernels, err));
+        for (int i = 0; i < run->nkernels; i++) {
+            const frt_db_run_kernel *kernel = &run->kernels[i];
+            winner seen = {.work = {run->key.precision, kernel->flops, kernel->bytes, NAN},
+                           .elements = kernel->elements,
+                           .seconds = kernel->seconds};
+            frt_format(seen.hash, sizeof seen.hash, "%s", kernel->hash);
+            if (seen.seconds > 0 && seen.work.bytes > 0)
+                model->observed[model->nobserved++] = seen;
+        }
+    }
+    return FRT_OK;
+}
+
 static frt_status learn(frt_time_model *model, frt_db *db, frt_arena *arena, frt_error *err)
 {
     frt_db_record *records = NULL;
     int count = 0;
-    if (db)
+    if (db) {
+        FRT_TRY(learn_runs(model, db, arena, err));
         FRT_TRY(frt_db_records(db, NULL, arena, &records, &count, err));
+    }
     frt_db_device device = frt_db_device_of(&model->calibration.device);
     int kept = 0;
     for (int i = 0; i < count; i++)
@@ -251,6 +280,7 @@ frt_status frt_time_model_fit(const frt_calibration *calibration, frt_db *db, fr
 void frt_time_model_free(frt_time_model *model)
 {
     if (model) {
+        free(model->observed);
         free(model->winners);
         free(model->rows);
         free(model->targets);
@@ -291,13 +321,13 @@ frt_prediction frt_predict_variant(const frt_time_model *model, const frt_candid
     return predict(model, &model->trials, candidate, 1);
 }
 
-static const winner *nearest_size(const frt_time_model *model, const char *hash,
+static const winner *nearest_size(const winner *known, int count, const char *hash,
                                   const frt_work *work, int64_t elements)
 {
     const winner *nearest = NULL;
     double least = INFINITY;
-    for (int i = 0; hash && i < model->nwinners; i++) {
-        const winner *other = &model->winners[i];
+    for (int i = 0; hash && i < count; i++) {
+        const winner *other = &known[i];
         double distance = fabs(log((double)other->elements / (double)elements));
         if (strcmp(other->hash, hash) == 0 && other->work.precision == work->precision &&
             distance < least) {
@@ -312,13 +342,19 @@ frt_prediction frt_predict_tuned(const frt_time_model *model, const char *hash,
                                  const frt_work *work, int64_t elements)
 {
     frt_candidate candidate = any_variant(work, elements);
-    const winner *own = nearest_size(model, hash, work, elements);
+    const char *basis = "its own trials";
+    const winner *own = nearest_size(model->winners, model->nwinners, hash, work, elements);
+    if (!own) {
+        basis = "a run of the solver";
+        own = nearest_size(model->observed, model->nobserved, hash, work, elements);
+    }
     if (!own)
         return predict(model, &model->tuned, &candidate, 1);
     frt_candidate known = any_variant(&own->work, own->elements);
+    known.work.bytes_written = work->bytes_written / work->bytes * own->work.bytes;
     double scale = own->seconds / predict(model, &model->tuned, &known, 1).seconds;
     frt_prediction prediction = predict(model, &model->tuned, &candidate, scale);
-    prediction.basis = "its own trials";
+    prediction.basis = basis;
     return prediction;
 }
 

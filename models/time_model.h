@@ -30,14 +30,15 @@ typedef struct frt_prediction {
     double floor_seconds;
     double occupancy;  /* of a GPU's threads; NaN if it is not known */
     const char *bound; /* see frt_bound_name; it lives as long as the model */
-    const char *basis; /* "its own trials", "other kernels' trials" or "ceilings" */
+    const char
+        *basis; /* "its own trials", "a run of the solver", "other kernels' trials" or "ceilings" */
 } frt_prediction;
 
 /* Cheap enough to rank a whole space with. */
 frt_prediction frt_predict_variant(const frt_time_model *model, const frt_candidate *candidate);
 
 /* What tuning would reach. `hash` is the kernel's, or NULL: a kernel that has been tuned at another
-   size is scaled from there. */
+   size is scaled from there, and failing that, one that has been timed in the solver. */
 frt_prediction frt_predict_tuned(const frt_time_model *model, const char *hash,
                                  const frt_work *work, int64_t elements);
 

@@ -4,33 +4,11 @@
 #include <stdlib.h>
 
 #include "models/roofline.h"
+#include "models/stored.h"
 #include "solver/parallel/comm.h"
 
 enum { MOST_STEPS = 50 };
 static const double WANTED_SECONDS = 1;
-
-/* From the user's cache, or else from the database. */
-static bool find_calibration(const frt_simulation *simulation, frt_calibration *out)
-{
-    const frt_device_info *info = frt_device_describe(simulation->device);
-    if (frt_calibration_recall(info, out))
-        return true;
-    frt_arena arena = {0};
-    frt_db_device_entry *entries = NULL;
-    int count = 0;
-    bool found = false;
-    if (simulation->db &&
-        frt_db_devices(simulation->db, &arena, &entries, &count, NULL) == FRT_OK) {
-        frt_db_device wanted = frt_db_device_of(info);
-        for (int i = 0; i < count && !found; i++) {
-            frt_db_device other = frt_db_device_of(&entries[i].info);
-            found = frt_db_same_device(&wanted, &other) &&
-                    frt_calibration_read(entries[i].calibration, out, NULL) == FRT_OK;
-        }
-    }
-    frt_arena_free(&arena);
-    return found;
-}
 
 static frt_status add_kernel(const frt_simulation *simulation, int index, double seconds,
                              const frt_calibration *calibration, frt_profile *out, frt_error *err)
@@ -38,15 +16,8 @@ static frt_status add_kernel(const frt_simulation *simulation, int index, double
     const frt_plan_kernel *kernel = frt_plan_kernel_at(simulation->selection.plan, index);
     if (!kernel->every_stage)
         return FRT_OK;
-    frt_counts counts = {0};
-    FRT_TRY(frt_graph_count(&kernel->description.graph, &counts, err));
-    double elements = (double)kernel->elements;
-    frt_work work = {
-        .precision = kernel->description.graph.precision,
-        .flops = elements * counts.flops,
-        .bytes = elements * (counts.bytes_read + counts.bytes_written),
-        .bytes_written = elements * counts.bytes_written,
-    };
+    frt_work work;
+    FRT_TRY(frt_work_count(&kernel->description.graph, (double)kernel->elements, &work, err));
     out->kernels[out->count++] = (frt_kernel_profile){
         .kernel = index,
         .seconds = seconds,
@@ -81,7 +52,8 @@ frt_status frt_profile_measure(frt_simulation *simulation, frt_profile *out, frt
         st = FRT_ALLOC(calibration, 1, err);
     st = frt_comm_agree(st, err);
     if (st == FRT_OK && seconds) {
-        out->calibrated = find_calibration(simulation, calibration);
+        out->calibrated = frt_calibration_find(
+            simulation->db, frt_device_describe(simulation->device), calibration);
         st = frt_flow_profile(simulation->flow, summary.t, steps_to_time(&summary), seconds, err);
         for (int i = 0; st == FRT_OK && i < count; i++)
             st = add_kernel(simulation, i, seconds[i], calibration, out, err);

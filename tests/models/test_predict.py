@@ -84,7 +84,7 @@ def test_a_device_of_a_database_scales_its_own_measurement(frtune):
 
 
 def test_a_case_scales_to_a_cluster(frtune, gpu, root):
-    case = ("predict", root / "examples/vortex/case.lua", *gpu, "--n", 10**7, "--nodes", "1,4,16")
+    case = ("predict", root / "examples/vortex.lua", *gpu, "--n", 10**7, "--nodes", "1,4,16")
     result = frtune.json(*case)
     assert result["stage_seconds"] == pytest.approx(sum(k["seconds"] for k in result["kernels"]))
     assert result["gdof_per_s"] == pytest.approx(result["dofs"] / result["stage_seconds"] / 1e9)

@@ -3,7 +3,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "kernels/base/file.h"
 #include "tuner/cli/output.h"
 #include "tuner/cli/predict_tables.h"
 #include "tuner/cli/targets.h"
@@ -25,7 +24,7 @@ typedef struct job {
     frt_kernel_forecast *kernels;
 
     int nodes[MOST_NODE_COUNTS], node_counts;
-    frt_simulation simulation;
+    const frt_simulation *simulation; /* the one case among the targets */
     frt_case_forecast stage, cpu_stage;
 } job;
 
@@ -55,19 +54,13 @@ static frt_status refuse(const frt_cli *cli, const char *const *names, const cha
     return FRT_OK;
 }
 
-static frt_status check_options(job *it, bool is_case, frt_error *err)
+static frt_status check_options(job *it, frt_error *err)
 {
     const frt_cli *cli = it->cli;
     if (cli->noperands == 0 && !cli->script)
         return frt_fail(err, FRT_EINPUT, "predict needs a TARGET; see 'frtune predict --help'");
     if ((double)cli->n > largest_size)
         return frt_fail(err, FRT_EINPUT, "--n is at most 10^12 here");
-    if (is_case)
-        FRT_TRY(refuse(cli, (const char *[]){"variant", "lanes", "alpha", "beta", NULL},
-                       "is for kernels, not for a case", err));
-    else
-        FRT_TRY(
-            refuse(cli, (const char *[]){"nodes", "plan", NULL}, "is for a MESH and a CASE", err));
     if (frt_cli_given(cli, "ceilings"))
         FRT_TRY(refuse(cli, (const char *[]){"hardware", "threads", NULL},
                        "and --ceilings both name a device", err));
@@ -77,7 +70,7 @@ static frt_status check_options(job *it, bool is_case, frt_error *err)
     return parse_nodes(it, frt_cli_text(cli, "nodes", ""), err);
 }
 
-static frt_status open_machine(job *it, frt_precision precision, frt_error *err)
+static frt_status open_machine(job *it, frt_error *err)
 {
     const frt_cli *cli = it->cli;
     frt_machine_request request = {
@@ -87,15 +80,20 @@ static frt_status open_machine(job *it, frt_precision precision, frt_error *err)
         .threads = (int)fmin((double)frt_cli_integer(cli, "threads", 0), INT32_MAX),
     };
     FRT_TRY(frt_machine_open(&it->machine, it->db, &request, err));
-    const frt_calibration *calibration = &it->machine.calibration;
-    if (isnan(frt_peak_flops(calibration, precision)))
-        return frt_fail(err, FRT_EINPUT, "%s has no %s peak",
-                        request.ceilings ? request.ceilings : calibration->device.name,
-                        frt_precision_name(precision));
-    if (!calibration->device.is_gpu)
+    if (!it->machine.calibration.device.is_gpu)
         return FRT_OK;
     frt_status st = frt_machine_open_cpu(&it->cpu, it->db, NULL, err);
     return st == FRT_UNFIT ? FRT_OK : st;
+}
+
+static frt_status check_peak(const job *it, frt_precision precision, frt_error *err)
+{
+    const frt_calibration *calibration = &it->machine.calibration;
+    if (isnan(frt_peak_flops(calibration, precision)))
+        return frt_fail(err, FRT_EINPUT, "%s has no %s peak",
+                        frt_cli_text(it->cli, "ceilings", calibration->device.name),
+                        frt_precision_name(precision));
+    return FRT_OK;
 }
 
 static void show_offload(job *it, frt_table *table, const char *repeated)
@@ -132,12 +130,8 @@ static frt_status predict_kernels(job *it, frt_error *err)
     frt_cli *cli = it->cli;
     frt_variant settings = {0};
     FRT_TRY(frt_variant_parse(frt_cli_text(cli, "variant", ""), &settings, err));
-    FRT_TRY(open_machine(it, cli->precision, err));
-    json_t *tuned_by_scripts = json_array();
-    frt_status st = frt_targets_load(&it->targets, cli, it->machine.device, tuned_by_scripts, err);
-    json_decref(tuned_by_scripts);
-    FRT_TRY(st);
-
+    FRT_TRY(refuse(cli, (const char *[]){"nodes", "plan", NULL}, "is for a case", err));
+    FRT_TRY(check_peak(it, cli->precision, err));
     FRT_TRY(FRT_ALLOC(it->kernels, it->targets.count, err));
     for (int i = 0; i < it->targets.count; i++)
         FRT_TRY(frt_forecast_kernel(&it->machine, &it->targets.problems[i],
@@ -154,7 +148,7 @@ static void show_stage(job *it)
 {
     const frt_case_forecast *stage = &it->stage;
     double rate = (double)stage->dofs / stage->seconds;
-    double step = stage->seconds * it->simulation.setup.scheme.stages;
+    double step = stage->seconds * it->simulation->setup.scheme.stages;
     frt_cli_print(it->cli, "\nPlan %s on %s elements: %s a stage, %s a step, %s (modelled).\n",
                   stage->plan, frt_quantity((double)stage->elements, FRT_UNIT_COUNT).text,
                   frt_quantity(stage->seconds, FRT_UNIT_SECONDS).text,
@@ -170,10 +164,10 @@ static void show_stage(job *it)
 /* Only the solution has to cross the bus. */
 static frt_status offload_case(job *it, frt_error *err)
 {
-    const frt_case *setup = &it->simulation.setup;
+    const frt_case *setup = &it->simulation->setup;
     it->cpu_stage.seconds = it->cpu.model ? 0 : NAN;
     if (it->cpu.model)
-        FRT_TRY(frt_forecast_case(&it->cpu, it->db, &it->simulation, NULL, it->cli->n,
+        FRT_TRY(frt_forecast_case(&it->cpu, it->db, it->simulation, NULL, it->cli->n,
                                   &it->cpu_stage, err));
     double bytes = (double)it->stage.dofs * (double)frt_real_bytes(setup->precision);
     frt_work traffic = {.bytes = 2 * bytes, .bytes_written = bytes};
@@ -207,7 +201,7 @@ static frt_status predict_clusters(job *it, frt_cluster cluster, frt_error *err)
     for (int i = 0; i < it->node_counts && st == FRT_OK; i++) {
         frt_cluster_forecast forecast;
         cluster.nodes = it->nodes[i];
-        st = frt_forecast_cluster(&it->machine, &it->simulation, &it->stage, &cluster, &forecast,
+        st = frt_forecast_cluster(&it->machine, it->simulation, &it->stage, &cluster, &forecast,
                                   err);
         if (st == FRT_OK)
             frt_cluster_add(&table, &it->stage, cluster.nodes, &forecast);
@@ -225,19 +219,18 @@ static frt_status predict_clusters(job *it, frt_cluster cluster, frt_error *err)
 static frt_status predict_case(job *it, frt_error *err)
 {
     const frt_cli *cli = it->cli;
-    frt_simulation_input input = {.case_path = cli->operands[cli->noperands - 1],
-                                  .mesh_path = cli->noperands == 2 ? cli->operands[0] : NULL,
-                                  .has_precision = frt_cli_given(cli, "precision"),
-                                  .precision = cli->precision,
-                                  .warnings = cli->warnings};
-    FRT_TRY(frt_simulation_load(&it->simulation, &input, err));
-    FRT_TRY(open_machine(it, it->simulation.setup.precision, err));
+    if (it->targets.ncases > 1 || it->targets.count > 0)
+        return frt_fail(err, FRT_EINPUT, "predict takes kernels, or else one case");
+    it->simulation = &it->targets.cases[0];
+    FRT_TRY(refuse(cli, (const char *[]){"variant", "lanes", "alpha", "beta", NULL},
+                   "is for kernels, not for a case", err));
+    FRT_TRY(check_peak(it, it->simulation->setup.precision, err));
     frt_cluster cluster = {.network = {frt_cli_number(cli, "latency", usual_network.latency),
                                        frt_cli_number(cli, "bandwidth", usual_network.bandwidth)}};
     if (frt_cli_given(cli, "share-memory"))
         FRT_TRY(find_shared_bandwidth(it, &cluster.shared_bandwidth, err));
-    FRT_TRY(frt_forecast_case(&it->machine, it->db, &it->simulation,
-                              frt_cli_text(cli, "plan", NULL), cli->n, &it->stage, err));
+    FRT_TRY(frt_forecast_case(&it->machine, it->db, it->simulation, frt_cli_text(cli, "plan", NULL),
+                              cli->n, &it->stage, err));
 
     frt_cli_show_machine(cli, &it->machine, it->result);
     frt_cli_show_forecasts(cli, it->stage.kernels, it->stage.count, it->result);
@@ -249,12 +242,15 @@ static frt_status predict_case(job *it, frt_error *err)
 
 static frt_status predict(job *it, frt_error *err)
 {
-    bool is_case = it->cli->noperands == 2 && (frt_has_suffix(it->cli->operands[0], ".msh") ||
-                                               frt_has_suffix(it->cli->operands[0], ".xz") ||
-                                               frt_has_suffix(it->cli->operands[1], ".ini"));
-    FRT_TRY(check_options(it, is_case, err));
+    FRT_TRY(check_options(it, err));
     FRT_TRY(frt_db_open(it->cli->db, FRT_DB_READ, &it->db, err));
-    FRT_TRY(is_case ? predict_case(it, err) : predict_kernels(it, err));
+    FRT_TRY(open_machine(it, err));
+    json_t *tuned_by_scripts = json_array();
+    frt_status st =
+        frt_targets_load(&it->targets, it->cli, it->machine.device, tuned_by_scripts, err);
+    json_decref(tuned_by_scripts);
+    FRT_TRY(st);
+    FRT_TRY(it->targets.ncases > 0 ? predict_case(it, err) : predict_kernels(it, err));
     return frt_cli_print_json(it->cli, json_incref(it->result), err);
 }
 
@@ -264,7 +260,6 @@ static frt_status run_predict(frt_cli *cli, frt_error *err)
     frt_status st = predict(&it, err);
     frt_case_forecast_free(&it.cpu_stage);
     frt_case_forecast_free(&it.stage);
-    frt_simulation_free(&it.simulation);
     free(it.kernels);
     frt_targets_free(&it.targets);
     frt_machine_free(&it.cpu);
@@ -282,7 +277,7 @@ static const frt_option options[] = {
      "the default variant with these settings, in place of the tuned kernel", 0},
     {"lanes", FRT_OPTION_WHOLE, "COLUMNS", "products on data in blocks of so many columns", 0},
     {"set", FRT_OPTION_TEXT, "NAME=VALUE,...", "values that a script reads from frt.args", 0},
-    {"plan", FRT_OPTION_TEXT, "NAME", "chain, fused, or how a plan's name starts", 0},
+    {"plan", FRT_OPTION_TEXT, "NAME", "of a case: chain, fused, or one plan by name", 0},
     {"nodes", FRT_OPTION_TEXT, "N,...", "a case on so many ranks, each with one such device", 0},
     {"latency", FRT_OPTION_POSITIVE, "SECONDS", "of a message between nodes (default: 2e-6)", 0},
     {"bandwidth", FRT_OPTION_POSITIVE, "BYTES", "a second between nodes (default: 12e9)", 0},

@@ -108,8 +108,8 @@ void frt_cli_show_machine(const frt_cli *cli, const frt_machine *machine, json_t
         frt_cli_print(cli, ", %d thread%s", info->threads, info->threads == 1 ? "" : "s");
     frt_cli_print(cli, "), with ceilings from %s.\n", machine->source);
     if (quality.winners == 0)
-        frt_cli_print(cli,
-                      "Nothing has been tuned on it, so these times are the best to hope for.\n");
+        frt_cli_print(cli, "Nothing has been tuned on it, so a time that rests on ceilings is the "
+                           "best to hope for.\n");
     else if (quality.winners > 1)
         frt_cli_print(cli,
                       "Fitted to %d trials and %d winners; with each winner left out, the median "

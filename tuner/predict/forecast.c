@@ -2,10 +2,10 @@
 
 #include <math.h>
 #include <stdlib.h>
-#include <string.h>
 
 #include "kernels/emit/emit.h"
 #include "solver/parallel/partition.h"
+#include "tuner/search/space.h"
 
 static frt_status forecast_graph(const frt_machine *machine, const frt_graph *graph,
                                  int64_t elements, frt_kernel_forecast *out, frt_error *err)
@@ -48,14 +48,35 @@ static frt_candidate describe_variant(const frt_machine *machine, const frt_sour
     return candidate;
 }
 
-static frt_status forecast_variant(const frt_machine *machine, const frt_description *description,
-                                   const frt_variant *settings, frt_kernel_forecast *out,
+/* The settings as they are if they are a whole variant, or else laid over the default's. */
+static frt_status complete_variant(const frt_description *description, frt_variant *variant,
                                    frt_error *err)
 {
-    frt_variant variant = description->default_variant;
-    for (int i = 0; i < settings->count; i++)
-        FRT_TRY(frt_variant_set(&variant, settings->settings[i].name, settings->settings[i].value,
-                                err));
+    const frt_variant settings = *variant;
+    frt_space *space = NULL;
+    FRT_TRY(frt_space_from_lua(description->lua, description->search, &space, err));
+    bool inside = false;
+    frt_status st = frt_space_admit(space, variant, &inside, err);
+    if (st == FRT_OK && !inside) {
+        *variant = description->default_variant;
+        for (int i = 0; i < settings.count && st == FRT_OK; i++)
+            st = frt_variant_set(variant, settings.settings[i].name, settings.settings[i].value,
+                                 err);
+        if (st == FRT_OK)
+            st = frt_space_admit(space, variant, &inside, err);
+    }
+    frt_space_free(space);
+    if (st == FRT_OK && !inside)
+        return frt_fail(err, FRT_EINPUT,
+                        "%s has no such variant; frtune tune --dry-run shows its space",
+                        description->graph.name);
+    return st;
+}
+
+static frt_status forecast_variant(const frt_machine *machine, const frt_description *description,
+                                   frt_variant variant, frt_kernel_forecast *out, frt_error *err)
+{
+    FRT_TRY(complete_variant(description, &variant, err));
     frt_source source = {0};
     frt_status st =
         frt_emit(&description->graph, &variant, &machine->calibration.device, &source, err);
@@ -88,7 +109,7 @@ frt_status frt_forecast_kernel(const frt_machine *machine, const frt_problem *pr
     if (elements == 0)
         elements = frt_default_elements(graph, &machine->calibration.device);
     FRT_TRY(forecast_graph(machine, graph, elements, out, err));
-    return settings ? forecast_variant(machine, problem->description, settings, out, err) : FRT_OK;
+    return settings ? forecast_variant(machine, problem->description, *settings, out, err) : FRT_OK;
 }
 
 static void measure_mesh(const frt_simulation *loaded, const frt_plan *plan, int64_t elements,
@@ -133,30 +154,18 @@ static frt_status forecast_plan(const frt_machine *machine, const frt_plan *plan
     return FRT_OK;
 }
 
-static frt_status choose_plan(const frt_machine *machine, const frt_simulation *loaded,
-                              const char *kind, frt_plan **out, frt_error *err)
-{
-    const frt_device_info *info = &machine->calibration.device;
-    frt_plan_names plans = {0};
-    FRT_TRY(frt_plan_list(&loaded->setup, &loaded->mesh, info, &plans, err));
-    for (int i = 0; i < plans.count; i++)
-        if (strncmp(plans.names[i], kind, strlen(kind)) == 0)
-            return frt_plan_create(&loaded->setup, &loaded->mesh, info, plans.names[i], out, err);
-    return frt_fail(err, FRT_EINPUT, "no %s plan fits this case on %s", kind, info->name);
-}
-
 frt_status frt_forecast_case(const frt_machine *machine, frt_db *db, const frt_simulation *loaded,
                              const char *plan_name, int64_t elements, frt_case_forecast *out,
                              frt_error *err)
 {
-    (void)db;
-    frt_plan *plan = NULL;
-    frt_status st = choose_plan(machine, loaded, plan_name ? plan_name : "", &plan, err);
+    frt_case_context context = {&loaded->setup, &loaded->mesh, machine->device, db};
+    frt_case_selection selection = {0};
+    frt_status st = frt_case_select(&context, plan_name, &selection, err);
     if (st == FRT_OK) {
-        measure_mesh(loaded, plan, elements, out);
-        st = forecast_plan(machine, plan, out, err);
+        measure_mesh(loaded, selection.plan, elements, out);
+        st = forecast_plan(machine, selection.plan, out, err);
     }
-    frt_plan_free(plan);
+    frt_case_selection_free(&selection);
     return st;
 }
 

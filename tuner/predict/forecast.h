@@ -31,7 +31,7 @@ typedef struct frt_case_forecast {
 } frt_case_forecast;
 
 /* For a loaded case, on its mesh or, unless `elements` is 0, on one like it of that size. `plan` is
-   how the plan's name must start, or NULL. */
+   as for frt_case_select. */
 frt_status frt_forecast_case(const frt_machine *machine, frt_db *db, const frt_simulation *loaded,
                              const char *plan, int64_t elements, frt_case_forecast *out,
                              frt_error *err);
