@@ -75,8 +75,9 @@ local function check_initial(case, initial, mesh)
       local given = case.settings.initial
       local place = type(given) == "function" and case.settings.solver:place("initial")
         or given:place(key)
-      error(("%s: %s is %g at (%s); it must be %s"):format(
-        place, key, value, table.concat(where, ", "), positive and "positive" or "finite"), 0)
+      error(("%s: %s is %s at (%s); it must be %s"):format(
+        place, key, value ~= value and "NaN" or ("%g"):format(value), table.concat(where, ", "),
+        positive and "positive" or "finite"), 0)
     end
   end
 end

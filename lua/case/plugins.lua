@@ -8,7 +8,7 @@ local quadrature = require "case.quadrature"
 local read_region = require "case.region"
 local Section = require "case.section"
 
-local MAX_INTEGRALS = 256
+local MAX_INTEGRALS, MAX_LAYERS = 256, 1000
 
 local function append(list, more, prefix)
   for _, item in ipairs(more) do
@@ -17,10 +17,28 @@ local function append(list, more, prefix)
   return list
 end
 
+local function warn(case, section, key, what)
+  table.insert(case.settings.warnings, section:place(key) .. ": " .. what)
+end
+
+--- Its index among the mesh's, from 0.
+local function find_boundary(section, key, name, mesh)
+  for i, other in ipairs(mesh.boundaries) do
+    if other == name:lower() then
+      return i - 1
+    end
+  end
+  section:fail(key,
+    "the mesh has no boundary " .. Section.quote(name) .. Section.hint(name, mesh.boundaries))
+end
+
 --- What all plugins that write a table have.
-local function read_table(section, columns, flush_rows)
-  section:choice("file-format", { "csv" }, "csv", { hdf5 = "a table in HDF5" })
+local function read_table(section, case, columns, flush_rows)
   local file = section:path("file")
+  if section:choice("file-format", { "csv", "hdf5" }, "csv") == "hdf5" then
+    file = file:gsub("%.h[df]*5$", "") .. "-" .. section:text("file-dataset"):gsub("/", "-")
+    warn(case, section, "file-format", "tables are written as CSV, this one to " .. file .. ".csv")
+  end
   return {
     file = file:match("%.csv$") and file or file .. ".csv",
     columns = columns,
@@ -94,7 +112,7 @@ function readers.integrate(section, case, mesh, physics)
     section:fail(nil, "more than the limit of " .. MAX_INTEGRALS .. " integrals")
   end
 
-  local plugin = read_table(section, columns)
+  local plugin = read_table(section, case, columns)
   plugin.nsteps, plugin.norm, plugin.nvalues = section:integer("nsteps", 1), norm, #integrands
   plugin.rules = quadrature.rules(section, case, mesh.shapes, false)
   local needs_gradients = outputs.uses_gradients(physics, integrands, case.time.tstart)
@@ -110,14 +128,10 @@ function readers.integrate(section, case, mesh, physics)
 end
 
 function readers.fluidforce(section, case, mesh, physics, suffix)
-  local name, boundary = suffix:lower(), nil
-  for i, other in ipairs(mesh.boundaries) do
-    boundary = other == name and i - 1 or boundary
+  if suffix == "" then
+    section:fail(nil, "needs a boundary's name after fluidforce")
   end
-  if not boundary then
-    section:fail(nil, name == "" and "needs a boundary's name after fluidforce"
-      or "the mesh has no boundary " .. Section.quote(name) .. Section.hint(name, mesh.boundaries))
-  end
+  local boundary = find_boundary(section, nil, suffix, mesh)
   local origin = section:has("morigin") and (
     literal.point(literal.read(section, "morigin"), mesh.ndims)
     or section:fail("morigin", "expected a point of " .. mesh.ndims .. " coordinates"))
@@ -127,7 +141,7 @@ function readers.fluidforce(section, case, mesh, physics, suffix)
     append(columns, not origin and {} or mesh.ndims == 3 and axes or { "z" }, "m" .. part)
   end
 
-  local plugin = read_table(section, columns)
+  local plugin = read_table(section, case, columns)
   plugin.nsteps, plugin.boundary = section:integer("nsteps", 1), boundary
   plugin.rules = quadrature.rules(section, case, mesh.shapes, true)
   plugin.gradients, plugin.nvalues = case.viscous, #columns - 1
@@ -146,7 +160,7 @@ function readers.sampler(section, case, mesh, physics)
   local columns = append(append({ "t" }, names.coordinates(mesh.ndims)), variables)
   append(columns, gradients and names.gradients(variables, mesh.ndims) or {})
 
-  local plugin = read_table(section, columns)
+  local plugin = read_table(section, case, columns)
   plugin.nsteps, plugin.gradients = section:integer("nsteps", 1), gradients
   plugin.nvalues, plugin.points = #columns - 1 - mesh.ndims, literal.read(section, "samp-pts")
   for i = 1, math.max(#plugin.points, 1) do
@@ -159,36 +173,50 @@ function readers.sampler(section, case, mesh, physics)
   return plugin
 end
 
-function readers.dtstats(section)
-  return read_table(section, { "n", "t", "dt", "action", "error" }, 500)
+function readers.dtstats(section, case)
+  return read_table(section, case, { "n", "t", "dt", "action", "error" }, 500)
 end
 
 function readers.nancheck(section)
   return { nsteps = section:integer("nsteps", 1) }
 end
 
-function readers.writer(section, case)
-  local function warn(key, what)
-    table.insert(case.settings.warnings, section:place(key) .. ": " .. what)
+--- The elements that the writer keeps to: those of a region, or those along a boundary.
+local function read_writer_region(section, case, mesh, plugin)
+  local text = section:text("region", "*")
+  if text == "*" then
+    return
+  elseif text:find("(", 1, true) then
+    plugin.region = outputs.region(read_region(section, mesh.ndims), mesh.ndims)
+  else
+    plugin.boundary = find_boundary(section, "region", text, mesh)
   end
-  if section:boolean("write-gradients", false) then
-    warn("write-gradients", "gradients are not written")
+  plugin.has_region, plugin.layers = true, section:integer("region-expand", 0, MAX_LAYERS, 0)
+  if section:choice("region-type", { "volume", "surface" }, "volume") == "surface" then
+    warn(case, section, "region-type", "all of the region's volume is written")
   end
-  if section:text("region", "*") ~= "*" then
-    warn("region", "the whole mesh is written")
-  end
-  if section:get("post-action", "") ~= "" then
-    warn("post-action", "frtune runs no commands from a case")
-  end
+end
+
+function readers.writer(section, case, mesh)
   local parts, stem = file_name(section)
-  return {
+  local plugin = {
     dt_out = section:above("dt-out", 10 * case.time.dt_min),
     folder = section:path("basedir", "."),
     parts = parts,
     series = stem,
     vtu = section:boolean("vtu", true),
     checkpoint = section:boolean("checkpoint", true),
+    gradients = section:boolean("write-gradients", false),
   }
+  if plugin.gradients and not case.viscous then
+    plugin.gradients = false
+    warn(case, section, "write-gradients", "an Euler case has no gradients to write")
+  end
+  if section:get("post-action", "") ~= "" then
+    warn(case, section, "post-action", "frtune runs no commands from a case")
+  end
+  read_writer_region(section, case, mesh, plugin)
+  return plugin
 end
 
 ---@param case frt.Draft
@@ -209,9 +237,8 @@ return function(case, mesh, physics)
       plugins[#plugins + 1] = plugin
     else
       section:dismiss()
-      table.insert(case.settings.warnings, ("%s: frtune has no %s plugin, so it writes nothing%s")
-        :format(section:place(), Section.quote(kind),
-          Section.hint(kind, Section.sorted_keys(readers))))
+      warn(case, section, nil, ("frtune has no %s plugin, so it writes nothing%s"):format(
+        Section.quote(kind), Section.hint(kind, Section.sorted_keys(readers))))
     end
   end
   return plugins

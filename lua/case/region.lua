@@ -1,4 +1,4 @@
---- The regions of the integrate plugin: shapes, joined with + and cut with -, such as
+--- The regions of plugins: shapes, joined with + and cut with -, such as
 --- box((0, 0), (2, 1)) - sphere((1, 0.5), 0.2).
 local frt = require "frtune"
 local literal = require "case.literal"
@@ -56,16 +56,41 @@ local SHAPES = {
   },
 }
 
+--- The planes of the turns that `rot` makes, in order: one in two dimensions, and three in three.
+local TURNS = { [2] = { { 1, 2 } }, [3] = { { 1, 2 }, { 3, 1 }, { 2, 3 } } }
+
+--- Turns a position about the origin, back into the frame of a shape that `degrees` have rotated.
+local function unrotated(x, degrees)
+  x = table.move(x, 1, #x, 1, {})
+  for turn, angle in ipairs(degrees) do
+    local i, j = table.unpack(TURNS[#x][turn])
+    local cos, sin = math.cos(math.rad(angle)), math.sin(math.rad(angle))
+    x[i], x[j] = cos * x[i] + sin * x[j], cos * x[j] - sin * x[i]
+  end
+  return x
+end
+
+--- A shape's arguments without a closing `rot = ...`, and its angles.
+local function split_rotation(reader, text)
+  local at, after = text:match("()rot%s*=()")
+  if not at then
+    return text, {}
+  end
+  local degrees = literal.parse(text:sub(after)) or {}
+  degrees = literal.point(reader.ndims == 3 and degrees[1] or degrees, #TURNS[reader.ndims])
+  return text:sub(1, at - 1), degrees
+    or reader.fail("rot is one angle in two dimensions, and (phi, theta, psi) in three")
+end
+
 local function parse_shape(reader, name, text)
   local shape = SHAPES[name] or reader.fail(name == "stl" and "an STL region is not supported"
     or "unknown shape " .. Section.quote(name) .. Section.hint(name, Section.sorted_keys(SHAPES)))
   reader.shapes = reader.shapes + 1
-  if text:find("rot") then
-    reader.fail("a rotated region is not supported")
-  elseif reader.shapes > MAX_SHAPES then
+  if reader.shapes > MAX_SHAPES then
     reader.fail("more than the limit of " .. MAX_SHAPES .. " shapes")
   end
-  local arguments = literal.parse(text:sub(2, -2)) or {}
+  local listed, degrees = split_rotation(reader, text:sub(2, -2))
+  local arguments = literal.parse(listed) or {}
   local valid = #arguments == shape.points + shape.lengths
   for i, argument in ipairs(arguments) do
     valid = valid and (i <= shape.points and literal.point(argument, reader.ndims)
@@ -75,7 +100,7 @@ local function parse_shape(reader, name, text)
     reader.fail(("%s takes %d point(s) of %d coordinates and %d length(s)"):format(
       name, shape.points, reader.ndims, shape.lengths))
   end
-  return function(x) return shape.inside(x, table.unpack(arguments)) end
+  return function(x) return shape.inside(unrotated(x, degrees), table.unpack(arguments)) end
 end
 
 local function join(left, sign, right)

@@ -132,4 +132,19 @@ function outputs.samples(physics, primitive, gradients)
   })
 end
 
+--- 1 for a position inside a region and 0 outside, for solver/run/region.c to interpret. Positions
+--- come as the mesh holds them, with three coordinates each.
+---@param inside fun(x: frt.Real[]): frt.Real
+---@param ndims integer
+---@return frt.Kernel
+function outputs.region(inside, ndims)
+  return frt.kernel "region" {
+    inputs = { frt.field("x", 3) },
+    outputs = { frt.field "inside" },
+    body = function(q) return { inside = inside(slice(q.x, 1, ndims)) } end,
+    lanes = 1,
+    space = {},
+  }
+end
+
 return outputs

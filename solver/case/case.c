@@ -325,8 +325,10 @@ void frt_case_free(frt_case *setup)
 {
     release(setup->lua, setup->draft);
     release(setup->lua, setup->physics);
-    for (int i = 0; i < setup->nplugins; i++)
+    for (int i = 0; i < setup->nplugins; i++) {
         release(setup->lua, setup->plugins[i].kernel);
+        release(setup->lua, setup->plugins[i].region);
+    }
     if (setup->owns_lua)
         frt_lua_close(setup->lua);
     frt_arena_free(&setup->arena);

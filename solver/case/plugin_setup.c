@@ -60,6 +60,14 @@ static void copy_points(lua_State *lua, frt_arena *arena, frt_plugin_setup *out)
     lua_pop(lua, 1);
 }
 
+static int keep_reference(lua_State *lua, const char *key)
+{
+    if (lua_getfield(lua, -1, key) != LUA_TNIL)
+        return luaL_ref(lua, LUA_REGISTRYINDEX);
+    lua_pop(lua, 1);
+    return 0;
+}
+
 static void copy_writer(lua_State *lua, frt_arena *arena, frt_plugin_setup *out)
 {
     out->dt_out = frt_setting_number(lua, "dt_out");
@@ -67,6 +75,9 @@ static void copy_writer(lua_State *lua, frt_arena *arena, frt_plugin_setup *out)
     out->series = frt_setting_string(lua, "series", arena);
     out->vtu = frt_setting_boolean(lua, "vtu");
     out->checkpoint = frt_setting_boolean(lua, "checkpoint");
+    out->has_region = frt_setting_boolean(lua, "has_region");
+    out->region = keep_reference(lua, "region");
+    out->layers = (int)frt_setting_integer(lua, "layers");
     out->nparts = frt_setting_enter(lua, "parts");
     out->parts = frt_setting_alloc(lua, arena, (size_t)out->nparts, sizeof *out->parts);
     for (int i = 0; i < out->nparts; i++) {
@@ -104,10 +115,7 @@ void frt_plugin_setup_copy(lua_State *lua, frt_arena *arena, frt_plugin_setup *o
     out->first_integrand = (int)frt_setting_integer(lua, "first_integrand");
     out->norm = frt_setting_number(lua, "norm");
     out->boundary = (int)frt_setting_integer(lua, "boundary");
-    if (lua_getfield(lua, -1, "kernel") == LUA_TNIL)
-        lua_pop(lua, 1);
-    else
-        out->kernel = luaL_ref(lua, LUA_REGISTRYINDEX);
+    out->kernel = keep_reference(lua, "kernel");
     copy_table(lua, arena, out);
     copy_rules(lua, arena, out);
     copy_points(lua, arena, out);

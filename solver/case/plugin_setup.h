@@ -47,7 +47,7 @@ typedef struct frt_plugin_setup {
 
     int first_integrand; /* integrate: its place among the flow's, if it has no kernel */
     double norm;         /* integrate: p of the L-p norm, INFINITY, or 0 for plain integrals */
-    int boundary;        /* fluidforce: in the mesh's list */
+    int boundary;        /* fluidforce and writer: in the mesh's list */
 
     int npoints;    /* sampler */
     double *points; /* ndims coordinates to a point */
@@ -58,6 +58,9 @@ typedef struct frt_plugin_setup {
     int nparts;
     frt_name_part *parts;
     bool vtu, checkpoint;
+    bool has_region; /* or else the VTU files hold the whole mesh */
+    int region;      /* a registry reference to its frt.kernel; 0 for the elements on `boundary` */
+    int layers;      /* of elements around it */
 } frt_plugin_setup;
 
 /* From the table on top of the stack, as lua/case/plugins.lua makes it. The arena owns the text. */

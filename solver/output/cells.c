@@ -66,8 +66,33 @@ static double interpolate(const frt_matrix *matrix, int row, const double *value
     return sum;
 }
 
+/* By the chain rule, from the density and velocity that are already there. */
+static void sample_gradients(const frt_cells *cells, int64_t element, int place,
+                             double out[FRT_POINT_FIELDS][FRT_WIDEST_FIELD])
+{
+    const frt_snapshot *snapshot = cells->snapshot;
+    const frt_matrix *map = &cells->from_solution;
+    int ndims = snapshot->mesh->ndims;
+    int64_t nupts = map->cols;
+    for (int k = 0; k < ndims; k++) {
+        const double *rows =
+            &snapshot->gradients[cells->shape][(element * ndims + k) * (ndims + 2) * nupts];
+        double density = interpolate(map, place, rows);
+        double energy = interpolate(map, place, &rows[(ndims + 1) * nupts]);
+        for (int i = 0; i < ndims; i++) {
+            double velocity = out[FRT_VELOCITY][i];
+            double momentum = interpolate(map, place, &rows[(i + 1) * nupts]);
+            out[FRT_VELOCITY_GRADIENT][3 * i + k] =
+                (momentum - velocity * density) / out[FRT_DENSITY][0];
+            energy -= velocity * (momentum - velocity * density / 2);
+        }
+        out[FRT_DENSITY_GRADIENT][k] = density;
+        out[FRT_PRESSURE_GRADIENT][k] = (snapshot->gamma - 1) * energy;
+    }
+}
+
 static void sample_point(const frt_cells *cells, int64_t element, int place,
-                         double out[FRT_POINT_FIELDS][3])
+                         double out[FRT_POINT_FIELDS][FRT_WIDEST_FIELD])
 {
     const frt_snapshot *snapshot = cells->snapshot;
     for (int n = 0; n < cells->from_nodes.cols; n++) {
@@ -88,6 +113,8 @@ static void sample_point(const frt_cells *cells, int64_t element, int place,
     }
     out[FRT_DENSITY][0] = density;
     out[FRT_PRESSURE][0] = (snapshot->gamma - 1) * energy;
+    if (snapshot->has_gradients)
+        sample_gradients(cells, element, place, out);
 }
 
 void frt_cells_sample(const frt_cells *cells, int64_t first, int64_t count, void *out)
@@ -95,12 +122,12 @@ void frt_cells_sample(const frt_cells *cells, int64_t first, int64_t count, void
     size_t total = (size_t)count * (size_t)cells->points;
 #pragma omp parallel for if (total > 50000)
     for (size_t point = 0; point < total; point++) {
-        double fields[FRT_POINT_FIELDS][3] = {0};
+        double fields[FRT_POINT_FIELDS][FRT_WIDEST_FIELD] = {0};
         sample_point(cells, first + (int64_t)point / cells->points,
                      cells->places[point % (size_t)cells->points], fields);
         size_t start = 0;
         for (int field = 0; field < FRT_POINT_FIELDS; field++) {
-            size_t width = (size_t)frt_point_field_width((frt_point_field)field);
+            size_t width = frt_point_field_width(cells->snapshot, field);
             for (size_t i = 0; i < width; i++)
                 frt_real_set(out, cells->snapshot->precision, start + point * width + i,
                              fields[field][i]);

@@ -10,13 +10,27 @@ typedef enum frt_point_field {
     FRT_POSITION,
     FRT_DENSITY,
     FRT_VELOCITY,
-    FRT_PRESSURE
+    FRT_PRESSURE,
+    FRT_DENSITY_GRADIENT,
+    FRT_VELOCITY_GRADIENT, /* component 3 i + k is the derivative of v_i along x_k */
+    FRT_PRESSURE_GRADIENT
 } frt_point_field;
-enum { FRT_POINT_FIELDS = FRT_PRESSURE + 1, FRT_POINT_VALUES = 8 };
+enum { FRT_POINT_FIELDS = FRT_PRESSURE_GRADIENT + 1, FRT_WIDEST_FIELD = 9 };
 
-static inline int frt_point_field_width(frt_point_field field)
+/* 0 for a field that the snapshot does not have. */
+static inline size_t frt_point_field_width(const frt_snapshot *snapshot, int field)
 {
-    return field == FRT_POSITION || field == FRT_VELOCITY ? 3 : 1;
+    static const size_t widths[FRT_POINT_FIELDS] = {3, 1, 3, 1, 3, FRT_WIDEST_FIELD, 3};
+    return field < FRT_DENSITY_GRADIENT || snapshot->has_gradients ? widths[field] : 0;
+}
+
+/* Of all the fields at one point. */
+static inline size_t frt_point_values(const frt_snapshot *snapshot)
+{
+    size_t count = 0;
+    for (int field = 0; field < FRT_POINT_FIELDS; field++)
+        count += frt_point_field_width(snapshot, field);
+    return count;
 }
 
 /* Starts as {0}. A cell has the order of the solution or of the geometry, whichever is higher. */

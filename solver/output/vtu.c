@@ -14,8 +14,10 @@ enum { BATCH_POINTS = 1 << 17 };
 /* The file's arrays: the point fields, then these. */
 enum { CONNECTIVITY = FRT_POINT_FIELDS, OFFSETS, TYPES, ARRAYS };
 
-static const char *const ARRAY_NAMES[ARRAYS] = {"Points",       "Density", "Velocity", "Pressure",
-                                                "connectivity", "offsets", "types"};
+static const char *const ARRAY_NAMES[ARRAYS] = {
+    "Points",           "Density",          "Velocity",     "Pressure", "DensityGradient",
+    "VelocityGradient", "PressureGradient", "connectivity", "offsets",  "types",
+};
 
 typedef struct writer {
     const frt_snapshot *snapshot;
@@ -46,15 +48,15 @@ static void lay_out(writer *out)
         out->npoints += total * out->cells[shape].points;
     }
     for (int field = 0; field < FRT_POINT_FIELDS; field++)
-        out->item_bytes[field] = (size_t)frt_point_field_width((frt_point_field)field) *
-                                 frt_real_bytes(out->snapshot->precision);
+        out->item_bytes[field] =
+            frt_point_field_width(out->snapshot, field) * frt_real_bytes(out->snapshot->precision);
     size_t index_bytes = out->npoints > INT32_MAX ? sizeof(int64_t) : sizeof(int32_t);
     out->item_bytes[CONNECTIVITY] = out->item_bytes[OFFSETS] = index_bytes;
     out->item_bytes[TYPES] = 1;
     for (int array = 0; array < ARRAYS; array++) {
         size_t items = (size_t)(array < OFFSETS ? out->npoints : out->ncells);
-        out->starts[array + 1] =
-            out->starts[array] + sizeof(uint64_t) + items * out->item_bytes[array];
+        size_t prefix = out->item_bytes[array] > 0 ? sizeof(uint64_t) : 0;
+        out->starts[array + 1] = out->starts[array] + prefix + items * out->item_bytes[array];
     }
 }
 
@@ -62,7 +64,9 @@ static void describe_arrays(const writer *out, int first, int last, frt_text *xm
 {
     for (int array = first; array <= last; array++) {
         bool real = array < FRT_POINT_FIELDS;
-        size_t width = real ? (size_t)frt_point_field_width((frt_point_field)array) : 1;
+        size_t width = real ? frt_point_field_width(out->snapshot, array) : 1;
+        if (width == 0)
+            continue;
         const char *integer = array == TYPES ? "UInt" : "Int";
         frt_line(xml,
                  "<DataArray Name=\"%s\" type=\"%s%zu\" NumberOfComponents=\"%zu\" "
@@ -90,7 +94,7 @@ static void describe(const writer *out, frt_text *xml)
     frt_line(xml, "<Points>");
     describe_arrays(out, FRT_POSITION, FRT_POSITION, xml);
     frt_line(xml, "</Points>\n<PointData Scalars=\"Density\" Vectors=\"Velocity\">");
-    describe_arrays(out, FRT_DENSITY, FRT_PRESSURE, xml);
+    describe_arrays(out, FRT_DENSITY, FRT_PRESSURE_GRADIENT, xml);
     frt_line(xml, "</PointData>\n<Cells>");
     describe_arrays(out, CONNECTIVITY, TYPES, xml);
     frt_line(xml, "</Cells>\n</Piece>\n</UnstructuredGrid>");
@@ -111,7 +115,9 @@ static frt_status write_frame(writer *out, const char *path, frt_error *err)
         frt_staged_write(&out->file, 0, xml.data, xml.length);
         for (int array = 0; array < ARRAYS; array++) {
             uint64_t length = out->starts[array + 1] - out->starts[array] - sizeof length;
-            frt_staged_write(&out->file, xml.length + out->starts[array], &length, sizeof length);
+            if (out->item_bytes[array] > 0)
+                frt_staged_write(&out->file, xml.length + out->starts[array], &length,
+                                 sizeof length);
         }
         frt_staged_write(&out->file, xml.length + out->starts[ARRAYS], ending, sizeof ending - 1);
     }
@@ -158,7 +164,7 @@ static void write_run(writer *out, const run *some)
 /* Takes one batch from `rank` to the file. Other ranks have no part in it. */
 static void pass_batch(writer *out, int rank, int64_t first_element, const run *some)
 {
-    size_t bytes = (size_t)(some->count * some->cells->points) * FRT_POINT_VALUES *
+    size_t bytes = (size_t)(some->count * some->cells->points) * frt_point_values(out->snapshot) *
                    frt_real_bytes(out->snapshot->precision);
     int self = frt_comm_rank();
     if (self == rank)
@@ -204,7 +210,7 @@ static frt_status prepare(writer *out, frt_error *err)
     }
     FRT_TRY(FRT_ALLOC(out->counts, frt_comm_size(), err));
     FRT_TRY(frt_exchange_create(1, &out->exchange, err));
-    out->batch = frt_calloc((size_t)BATCH_POINTS * FRT_POINT_VALUES, sizeof(double));
+    out->batch = frt_calloc((size_t)BATCH_POINTS * frt_point_values(out->snapshot), sizeof(double));
     return out->batch ? FRT_OK : frt_no_memory(err);
 }
 

@@ -9,12 +9,15 @@ typedef struct frt_snapshot {
     const frt_element *elements[FRT_ELEMENT_SHAPES]; /* NULL for a shape that the mesh lacks */
     /* The conserved variables: for each element of the block, ndims + 2 rows of nupts values. */
     const double *values[FRT_ELEMENT_SHAPES];
+    /* If `has_gradients`: for each element, ndims times as many rows, direction by direction. */
+    const double *gradients[FRT_ELEMENT_SHAPES];
+    bool has_gradients;
     double gamma, time;
     frt_precision precision; /* of the numbers in the file */
 } frt_snapshot;
 
-/* Writes Density, Velocity and Pressure as one .vtu file, atomically. Collective: it holds the
-   elements of every rank, and every rank gets the same status. */
+/* Writes Density, Velocity and Pressure, and any gradients of them, as one .vtu file, atomically.
+   Collective: it holds the elements of every rank, and every rank gets the same status. */
 frt_status frt_vtu_write(const char *path, const frt_snapshot *snapshot, frt_error *err);
 
 /* Adds a file to a .pvd series, which is created if need be. `file` is as seen from the series'

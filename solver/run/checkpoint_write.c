@@ -142,7 +142,8 @@ static frt_status gather(const frt_run *run, frt_shape shape, double **values, f
 static frt_status put_shape(image *out, const frt_run *run, frt_shape shape, frt_error *err)
 {
     double *values = NULL;
-    frt_status st = frt_comm_agree(frt_run_read_shape(run, shape, &values, err), err);
+    frt_selection all = {.shape = shape, .count = run->mesh->blocks[shape].count};
+    frt_status st = frt_comm_agree(frt_run_read(run, &all, false, &values, err), err);
     if (st == FRT_OK && frt_comm_size() > 1)
         st = gather(run, shape, &values, err);
     if (st == FRT_OK && frt_comm_rank() == 0)

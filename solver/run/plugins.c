@@ -14,8 +14,7 @@ static frt_status prepare(const frt_run *run, frt_plugin *plugin, frt_error *err
     case FRT_PLUGIN_SAMPLER:
         return frt_sampler_prepare(run, plugin, err);
     case FRT_PLUGIN_WRITER:
-        frt_writer_prepare(run, plugin);
-        return FRT_OK;
+        return frt_writer_prepare(run, plugin, err);
     default:
         return FRT_OK;
     }
@@ -154,6 +153,7 @@ void frt_plugins_free(frt_run *run)
         frt_plugin *plugin = &run->plugins[i];
         frt_rows_close(&plugin->rows);
         frt_probe_free(&plugin->probe);
+        frt_region_free(&plugin->region);
         frt_text_free(&plugin->checkpoint);
         free(plugin->values);
         free(plugin->sampled);

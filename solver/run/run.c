@@ -1,7 +1,10 @@
+#include <errno.h>
 #include <inttypes.h>
+#include <limits.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "kernels/base/clock.h"
 #include "solver/mesh/geometry.h"
@@ -15,11 +18,14 @@ enum { USUAL_NANCHECK = 10 };
 /* What the controller takes a NaN error norm for. */
 static const double BROKEN_DOWN = 100;
 
-frt_status frt_run_read_shape(const frt_run *run, frt_shape shape, double **values, frt_error *err)
+frt_status frt_run_read(const frt_run *run, const frt_selection *elements, bool gradients,
+                        double **values, frt_error *err)
 {
-    frt_selection all = {.shape = shape, .count = run->mesh->blocks[shape].count};
-    FRT_TRY(FRT_ALLOC(*values, all.count * run->setup->nvars * run->elements[shape].nupts, err));
-    return all.count > 0 ? frt_flow_read(run->flow, &all, *values, err) : FRT_OK;
+    int rows = run->setup->nvars * (gradients ? run->setup->ndims : 1);
+    FRT_TRY(FRT_ALLOC(*values, elements->count * rows * run->elements[elements->shape].nupts, err));
+    if (elements->count == 0)
+        return FRT_OK;
+    return (gradients ? frt_flow_read_gradients : frt_flow_read)(run->flow, elements, *values, err);
 }
 
 static frt_status create_elements(frt_run *run, frt_error *err)
@@ -31,10 +37,31 @@ static frt_status create_elements(frt_run *run, frt_error *err)
     return FRT_OK;
 }
 
+/* So that a mistyped folder shows now, and not at the end of a long run. */
+static frt_status check_folder(const char *place, const char *path, frt_error *err)
+{
+    if (!path || frt_comm_rank() != 0)
+        return FRT_OK;
+    const char *slash = strrchr(path, '/');
+    char folder[PATH_MAX];
+    frt_format(folder, sizeof folder, "%.*s.", slash ? (int)(slash - path) + 1 : 0, path);
+    if (access(access(path, F_OK) == 0 ? path : folder, W_OK) == 0)
+        return FRT_OK;
+    return frt_fail(err, FRT_EINPUT, "%s: cannot write %s: %s", place, path, strerror(errno));
+}
+
+static frt_status check_folders(const frt_run *run, frt_error *err)
+{
+    for (int i = 0; i < run->setup->nplugins; i++)
+        FRT_TRY(check_folder(run->setup->plugins[i].place, run->setup->plugins[i].file, err));
+    return check_folder("the checkpoint", run->options.checkpoint, err);
+}
+
 static frt_status prepare(frt_run *run, frt_error *err)
 {
     const frt_case *setup = run->setup;
     FRT_TRY(frt_comm_agree(create_elements(run, err), err));
+    FRT_TRY(frt_comm_agree(check_folders(run, err), err));
     FRT_TRY(frt_plugins_create(run, err));
     if (run->options.checkpoint && !frt_checkpoints_built())
         return frt_checkpoint_unbuilt(run->options.checkpoint, err);

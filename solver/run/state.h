@@ -4,6 +4,7 @@
 
 #include "solver/run/clock.h"
 #include "solver/run/probe.h"
+#include "solver/run/region.h"
 #include "solver/run/rows.h"
 #include "solver/run/run.h"
 
@@ -17,6 +18,7 @@ typedef struct frt_plugin {
     int64_t *sampled; /* sampler: which of its points each of this rank's patches is */
 
     /* writer */
+    frt_region region;
     int64_t outputs_passed, files_written;
     frt_text checkpoint; /* the path of one that is still to be written */
 } frt_plugin;
@@ -42,8 +44,9 @@ struct frt_run {
     frt_flow_usage usage_at_start;
 };
 
-/* This rank's conserved variables on one shape, to be released with free. */
-frt_status frt_run_read_shape(const frt_run *run, frt_shape shape, double **values, frt_error *err);
+/* The conserved variables of some elements, or their gradients, to be released with free. */
+frt_status frt_run_read(const frt_run *run, const frt_selection *elements, bool gradients,
+                        double **values, frt_error *err);
 
 /* All the plugins. Those that return a status are collective, except frt_plugins_note_attempt. */
 
@@ -64,7 +67,7 @@ frt_status frt_plugins_flush(frt_run *run, frt_error *err);
 
 frt_status frt_totals_prepare(const frt_run *run, frt_plugin *plugin, frt_error *err);
 frt_status frt_sampler_prepare(const frt_run *run, frt_plugin *plugin, frt_error *err);
-void frt_writer_prepare(const frt_run *run, const frt_plugin *plugin);
+frt_status frt_writer_prepare(const frt_run *run, frt_plugin *plugin, frt_error *err);
 
 frt_status frt_totals_write(const frt_run *run, frt_plugin *plugin, frt_error *err);
 frt_status frt_sampler_write(const frt_run *run, frt_plugin *plugin, frt_error *err);

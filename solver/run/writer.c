@@ -40,36 +40,46 @@ static void check_names(const frt_run *run, const frt_plugin_setup *setup)
     frt_text_free(&names[1]);
 }
 
-void frt_writer_prepare(const frt_run *run, const frt_plugin *plugin)
+frt_status frt_writer_prepare(const frt_run *run, frt_plugin *plugin, frt_error *err)
 {
-    check_names(run, plugin->setup);
-    if (plugin->setup->checkpoint && !frt_checkpoints_built())
+    const frt_plugin_setup *setup = plugin->setup;
+    check_names(run, setup);
+    if (setup->checkpoint && !frt_checkpoints_built())
         frt_warn(&run->options.warnings, "%s: this build has no HDF5, so it writes no checkpoints",
-                 plugin->setup->place);
+                 setup->place);
+    return frt_region_create(run->setup, setup, run->mesh, &plugin->region, err);
 }
 
-static frt_status write_vtu(const frt_run *run, const char *path, frt_error *err)
+static frt_status write_vtu(const frt_run *run, const frt_plugin *plugin, const char *path,
+                            frt_error *err)
 {
     frt_snapshot snapshot = {
-        .mesh = run->mesh,
+        .mesh = &plugin->region.mesh,
+        .has_gradients = plugin->setup->gradients,
         .gamma = run->setup->gamma,
         .time = run->clock.t,
         .precision = run->setup->precision,
     };
     double *values[FRT_ELEMENT_SHAPES] = {0};
+    double *gradients[FRT_ELEMENT_SHAPES] = {0};
     frt_status st = FRT_OK;
     for (int shape = 0; st == FRT_OK && shape < FRT_ELEMENT_SHAPES; shape++) {
-        if (run->mesh->blocks[shape].total == 0)
-            continue;
-        st = frt_run_read_shape(run, shape, &values[shape], err);
-        snapshot.elements[shape] = &run->elements[shape];
+        const frt_selection *elements = &plugin->region.elements[shape];
+        st = frt_run_read(run, elements, false, &values[shape], err);
+        if (st == FRT_OK && snapshot.has_gradients)
+            st = frt_run_read(run, elements, true, &gradients[shape], err);
+        snapshot.elements[shape] =
+            snapshot.mesh->blocks[shape].total ? &run->elements[shape] : NULL;
         snapshot.values[shape] = values[shape];
+        snapshot.gradients[shape] = gradients[shape];
     }
     st = frt_comm_agree(st, err);
     if (st == FRT_OK)
         st = frt_vtu_write(path, &snapshot, err);
-    for (int shape = 0; shape < FRT_ELEMENT_SHAPES; shape++)
+    for (int shape = 0; shape < FRT_ELEMENT_SHAPES; shape++) {
         free(values[shape]);
+        free(gradients[shape]);
+    }
     return st;
 }
 
@@ -94,7 +104,7 @@ frt_status frt_writer_write(const frt_run *run, frt_plugin *plugin, frt_error *e
         st = frt_make_folders(setup->folder, err);
     st = frt_comm_agree(st, err);
     if (st == FRT_OK && setup->vtu)
-        st = write_vtu(run, vtu.data, err);
+        st = write_vtu(run, plugin, vtu.data, err);
     if (st == FRT_OK && setup->vtu && frt_comm_rank() == 0)
         st = frt_pvd_add(series.data, vtu.data + folder_length, run->clock.t, err);
     frt_text_free(&stem);

@@ -57,6 +57,7 @@ def test_own_boundary_and_riemann_solver_match_the_built_in_ones(frtune):
         ("case.boundaries.lid = nil", "boundary 'lid' has no condition"),
         ("case.mesh.cells = { 4 }", "mesh.cells: expected a list of 2 numbers"),
         ("case.mesh = nil", "the case names no mesh"),
+        ("case.plugins.integrate.file = 'no/a'", "plugins.integrate: cannot write no/a.csv"),
         ("case = 3", "a case must return a table"),
         ("case.initial = function() return { rho = 1, u = 0, v = 0 } end", "gives nil for p"),
         ("case.source = function() return { rhoU = 1 } end", "gives 'rhoU', which is none of"),

@@ -3,7 +3,9 @@
 import csv
 import math
 import xml.etree.ElementTree as ET
+from pathlib import Path
 
+import numpy as np
 import pytest
 from flow_cases import ADAPTIVE, read_columns, write_channel
 
@@ -17,6 +19,9 @@ case.plugins.integrate_exact = { file = "exact.csv", nsteps = 4, quad_deg = 9, n
                                  integrals = { { "a,b", "pow(u, 4)*grad_u_y" } } }
 case.plugins.dtstats = { file = "steps.csv" }
 case.plugins.writer = { basedir = "out/flow", basename = "flow-{n:02d}-{t:.1f}", dt_out = 0.1 }
+case.plugins.writer_corner = { basename = "corner-{n}", dt_out = 1, write_gradients = true,
+                               region = "box((0, -0.1), (0.1, 0.1), rot=90)", region_expand = 1 }
+case.plugins.writer_lid = { basename = "lid-{n}", dt_out = 1, region = "lid", region_expand = 1 }
 """
 
 
@@ -92,9 +97,39 @@ def test_the_writer_lands_on_its_times(folder):
     assert times == pytest.approx([0, 0.1, 0.2], abs=1e-15)
 
 
+def point_data(path):
+    """The arrays of reals in a .vtu file, by name, with a row for each point."""
+    header, raw = Path(path).read_bytes().split(b'<AppendedData encoding="raw">\n_')
+    grid = ET.fromstring(header + b"</VTKFile>")
+    points = int(grid.find(".//Piece").get("NumberOfPoints"))
+    arrays = {}
+    for array in grid.findall(".//Piece//DataArray[@type='Float64']"):
+        count = points * int(array.get("NumberOfComponents"))
+        values = np.frombuffer(raw, count=count, offset=int(array.get("offset")) + 8)
+        arrays[array.get("Name")] = values.reshape(points, -1)
+    return arrays
+
+
+def check_regions(folder):
+    corner, lid = point_data(folder / "corner-0.vtu"), point_data(folder / "lid-0.vtu")
+    # One element has a node in the box; it has three neighbours, one across the periodic side.
+    assert len(corner["Points"]) == 4 * 9
+    assert np.abs(corner["Velocity"][:, 0] - corner["Points"][:, 1] / 2).max() < 1e-12
+    assert np.abs(corner["VelocityGradient"] - [0, 0.5, *[0] * 7]).max() < 1e-12
+    assert np.abs(corner["PressureGradient"]).max() < 1e-12
+    assert list(lid) == ["Points", "Density", "Velocity", "Pressure"]
+    assert len(lid["Points"]) == 12 * 9
+    assert lid["Points"][:, 1].min() == pytest.approx(0.5)
+
+
+def test_the_writer_keeps_to_a_region_and_writes_gradients(folder):
+    check_regions(folder)
+
+
 @pytest.mark.unsanitized
 def test_three_ranks_write_the_same_tables(folder, frtune):
     frtune("solve", write_channel(ADAPTIVE + PLUGINS), "--device", "cpu", ranks=3)
+    check_regions(frtune.folder)
     for name in ("integrals.csv", "lid.csv", "points.csv", "exact.csv"):
         ours, expected = read_columns(name), read_columns(folder / name)
         assert list(ours) == list(expected)

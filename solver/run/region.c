@@ -1,0 +1,185 @@
+#include "solver/run/region.h"
+
+#include <string.h>
+
+#include "kernels/graph/interpret.h"
+#include "solver/mesh/geometry.h"
+#include "solver/parallel/comm.h"
+
+/* Starts as {0}. */
+typedef struct marks {
+    const frt_mesh *mesh;
+    int *layer[FRT_ELEMENT_SHAPES]; /* of each element: 1 in the region, 2 next to it; 0 is out */
+    int *ours, *theirs;             /* that of the element on either side of each halo face */
+    frt_exchange *exchange;
+    frt_arena arena;
+} marks;
+
+static void keep_answer(void *inside, int operand, int64_t index, long double value)
+{
+    (void)operand;
+    ((int *)inside)[index] = value != 0;
+}
+
+static frt_status test_positions(const frt_graph *graph, const double *positions, int64_t count,
+                                 int *inside, frt_error *err)
+{
+    frt_interpretation run = {.extent.elements = count, .elements = count, .write = keep_answer};
+    run.context = inside;
+    int operand = frt_graph_find_operand(graph, "x");
+    if (operand >= 0)
+        run.inputs[operand] = positions;
+    return count > 0 ? frt_interpret(graph, &run, err) : FRT_OK;
+}
+
+static frt_status mark_inside(marks *all, const frt_graph *graph, frt_error *err)
+{
+    const frt_mesh *mesh = all->mesh;
+    int *node_inside = NULL;
+    FRT_TRY(FRT_ARENA_ALLOC(&all->arena, node_inside, mesh->nnodes, err));
+    FRT_TRY(test_positions(graph, mesh->coordinates, mesh->nnodes, node_inside, err));
+    for (int shape = 0; shape < FRT_ELEMENT_SHAPES; shape++) {
+        const frt_mesh_block *block = &mesh->blocks[shape];
+        double *centres = NULL;
+        FRT_TRY(FRT_ARENA_ALLOC(&all->arena, centres, 3 * block->count, err));
+        for (int64_t element = 0; element < block->count; element++)
+            frt_mesh_centre(mesh, shape, element, &centres[3 * element]);
+        FRT_TRY(test_positions(graph, centres, block->count, all->layer[shape], err));
+        for (int64_t i = 0; i < block->count * block->nnodes; i++)
+            all->layer[shape][i / block->nnodes] |= node_inside[block->nodes[i]];
+    }
+    return FRT_OK;
+}
+
+static void mark_boundary(const marks *all, int boundary)
+{
+    for (int shape = 0; shape < FRT_ELEMENT_SHAPES; shape++) {
+        const frt_mesh_block *block = &all->mesh->blocks[shape];
+        int nfaces = frt_shape_faces(shape);
+        for (int64_t i = 0; i < block->count * nfaces; i++)
+            if (block->neighbours[i].kind == FRT_BOUNDARY && block->neighbours[i].index == boundary)
+                all->layer[shape][i / nfaces] = 1;
+    }
+}
+
+static frt_status mark_region(marks *all, const frt_case *setup, const frt_plugin_setup *writer,
+                              frt_error *err)
+{
+    for (int shape = 0; shape < FRT_ELEMENT_SHAPES; shape++)
+        FRT_TRY(
+            FRT_ARENA_ALLOC(&all->arena, all->layer[shape], all->mesh->blocks[shape].count, err));
+    FRT_TRY(FRT_ARENA_ALLOC(&all->arena, all->ours, all->mesh->nhalo, err));
+    FRT_TRY(FRT_ARENA_ALLOC(&all->arena, all->theirs, all->mesh->nhalo, err));
+    FRT_TRY(frt_exchange_create(2 * frt_comm_size(), &all->exchange, err));
+    if (!writer->region) {
+        mark_boundary(all, writer->boundary);
+        return FRT_OK;
+    }
+    frt_description description = {0};
+    lua_rawgeti(setup->lua, LUA_REGISTRYINDEX, writer->region);
+    frt_status st = frt_describe(setup->lua, &(frt_device_info){0}, FRT_F64, &description, err);
+    if (st == FRT_OK)
+        st = mark_inside(all, &description.graph, err);
+    frt_description_free(&description);
+    return st;
+}
+
+static void exchange_layers(const marks *all)
+{
+    const frt_halo_face *halo = all->mesh->halo;
+    int64_t first = 0;
+    for (int64_t i = 0; i < all->mesh->nhalo; i++) {
+        all->ours[i] = all->layer[halo[i].shape][halo[i].element];
+        if (i + 1 < all->mesh->nhalo && halo[i + 1].rank == halo[i].rank)
+            continue;
+        size_t bytes = (size_t)(i + 1 - first) * sizeof *all->ours;
+        frt_exchange_receive(all->exchange, halo[i].rank, &all->theirs[first], bytes);
+        frt_exchange_send(all->exchange, halo[i].rank, &all->ours[first], bytes);
+        first = i + 1;
+    }
+    frt_exchange_wait(all->exchange);
+}
+
+/* Adds the elements that share a face with the outermost layer. */
+static void add_layer(const marks *all, int outermost)
+{
+    exchange_layers(all);
+    for (int shape = 0; shape < FRT_ELEMENT_SHAPES; shape++) {
+        const frt_mesh_block *block = &all->mesh->blocks[shape];
+        int nfaces = frt_shape_faces(shape);
+        for (int64_t i = 0; i < block->count * nfaces; i++) {
+            const frt_neighbour *across = &block->neighbours[i];
+            int *own = &all->layer[shape][i / nfaces];
+            if (across->kind == FRT_BOUNDARY || *own != 0)
+                continue;
+            const int *others =
+                across->kind == FRT_REMOTE ? all->theirs : all->layer[across->shape];
+            if (others[across->index] == outermost)
+                *own = outermost + 1;
+        }
+    }
+}
+
+static frt_status keep_marked(const marks *all, frt_shape shape, frt_region *out, frt_error *err)
+{
+    const frt_mesh_block *whole = &all->mesh->blocks[shape];
+    frt_mesh_block *part = &out->mesh.blocks[shape];
+    int64_t *index = NULL;
+    FRT_TRY(FRT_ARENA_ALLOC(&out->arena, index, part->count, err));
+    FRT_TRY(FRT_ARENA_ALLOC(&out->arena, part->nodes, part->count * part->nnodes, err));
+    for (int64_t element = 0, kept = 0; element < whole->count; element++) {
+        if (all->layer[shape][element] == 0)
+            continue;
+        memcpy(&part->nodes[kept * part->nnodes], &whole->nodes[element * part->nnodes],
+               (size_t)part->nnodes * sizeof *part->nodes);
+        index[kept++] = element;
+    }
+    out->elements[shape].count = part->count;
+    out->elements[shape].index = index;
+    return FRT_OK;
+}
+
+/* Returns the number of marked elements in the whole mesh. */
+static int64_t count_marked(const marks *all, frt_mesh *view)
+{
+    int64_t total = 0;
+    for (int shape = 0; shape < FRT_ELEMENT_SHAPES; shape++) {
+        const frt_mesh_block *whole = &all->mesh->blocks[shape];
+        frt_mesh_block *part = &view->blocks[shape];
+        *part = (frt_mesh_block){.geometry_order = whole->geometry_order, .nnodes = whole->nnodes};
+        for (int64_t element = 0; element < whole->count; element++)
+            part->count += all->layer[shape][element] != 0;
+        part->total = part->count;
+        frt_comm_reduce_int(&part->total, 1, FRT_COMM_SUM);
+        total += part->total;
+    }
+    return total;
+}
+
+frt_status frt_region_create(const frt_case *setup, const frt_plugin_setup *writer,
+                             const frt_mesh *mesh, frt_region *out, frt_error *err)
+{
+    out->mesh = *mesh;
+    for (int shape = 0; shape < FRT_ELEMENT_SHAPES; shape++)
+        out->elements[shape] = (frt_selection){.shape = shape, .count = mesh->blocks[shape].count};
+    if (!writer->has_region)
+        return FRT_OK;
+
+    marks all = {.mesh = mesh};
+    frt_status st = frt_comm_agree(mark_region(&all, setup, writer, err), err);
+    for (int layer = 1; st == FRT_OK && layer <= writer->layers; layer++)
+        add_layer(&all, layer);
+    if (st == FRT_OK && count_marked(&all, &out->mesh) == 0)
+        st = frt_fail(err, FRT_EINPUT, "%s: no element is in its region", writer->place);
+    for (int shape = 0; st == FRT_OK && shape < FRT_ELEMENT_SHAPES; shape++)
+        st = keep_marked(&all, shape, out, err);
+    frt_exchange_free(all.exchange);
+    frt_arena_free(&all.arena);
+    return st;
+}
+
+void frt_region_free(frt_region *region)
+{
+    frt_arena_free(&region->arena);
+    *region = (frt_region){0};
+}

@@ -1,0 +1,21 @@
+/* The elements that a writer's VTU files hold: those with a node or their centre in its region, or
+   those on a boundary, with some layers around them; or all. */
+#ifndef FRT_RUN_REGION_H
+#define FRT_RUN_REGION_H
+
+#include "solver/case/case.h"
+#include "solver/flow/flow.h"
+
+/* Starts as {0}. */
+typedef struct frt_region {
+    frt_selection elements[FRT_ELEMENT_SHAPES];
+    frt_mesh mesh; /* a view of them that has only their nodes and counts; never to be freed */
+    frt_arena arena;
+} frt_region;
+
+/* Collective, but it may fail on one rank alone. The mesh must outlive it. */
+frt_status frt_region_create(const frt_case *setup, const frt_plugin_setup *writer,
+                             const frt_mesh *mesh, frt_region *out, frt_error *err);
+void frt_region_free(frt_region *region);
+
+#endif
