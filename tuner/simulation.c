@@ -6,6 +6,7 @@
 #include "solver/mesh/geometry.h"
 #include "solver/parallel/comm.h"
 #include "solver/parallel/partition.h"
+#include "tuner/ranks.h"
 
 bool frt_is_mesh_file(const char *path)
 {
@@ -56,7 +57,11 @@ frt_status frt_simulation_load(frt_simulation *simulation, const frt_simulation_
 static frt_status share_mesh(frt_simulation *simulation, frt_error *err)
 {
     frt_case *setup = &simulation->setup;
-    FRT_TRY(frt_mesh_distribute(&simulation->mesh, NULL, err));
+    frt_case_context context = frt_simulation_context(simulation);
+    double costs[FRT_ELEMENT_SHAPES] = {0};
+    bool cuts = frt_comm_rank() == 0 && frt_comm_size() > 1;
+    FRT_TRY(frt_comm_agree(cuts ? frt_ranks_element_costs(&context, costs, err) : FRT_OK, err));
+    FRT_TRY(frt_mesh_distribute(&simulation->mesh, costs, err));
     frt_comm_broadcast(setup->sample_point, sizeof setup->sample_point, 0);
     setup->has_sample_point = true;
     bool bound = frt_comm_rank() == 0;
@@ -86,21 +91,14 @@ static frt_status open_device(frt_simulation *simulation, const frt_simulation_o
     return frt_device_open(options->device, &simulation->device, err);
 }
 
-/* Rank 0 tunes while it still holds the whole mesh; the others open the database after that. */
 static frt_status open_database(frt_simulation *simulation, const frt_simulation_options *options,
                                 frt_error *err)
 {
-    frt_status st = FRT_OK;
-    if (options->db && options->tune && frt_comm_rank() == 0) {
-        st = frt_db_open(options->db, FRT_DB_WRITE, &simulation->db, err);
-        frt_case_context context = frt_simulation_context(simulation);
-        if (st == FRT_OK)
-            st = frt_case_tune(&context, options->tune, &simulation->tuned, err);
-    }
-    FRT_TRY(frt_comm_agree(st, err));
-    if (options->db && !simulation->db)
-        st = frt_db_open(options->db, FRT_DB_READ, &simulation->db, err);
-    return frt_comm_agree(st, err);
+    if (!options->db)
+        return FRT_OK;
+    bool leads = frt_ranks_leader(frt_device_describe(simulation->device)) == frt_comm_rank();
+    frt_db_mode mode = options->tune && leads ? FRT_DB_WRITE : FRT_DB_READ;
+    return frt_comm_agree(frt_db_open(options->db, mode, &simulation->db, err), err);
 }
 
 frt_status frt_simulation_start(frt_simulation *simulation, const frt_simulation_options *options,
@@ -111,10 +109,12 @@ frt_status frt_simulation_start(frt_simulation *simulation, const frt_simulation
     FRT_TRY(share_mesh(simulation, err));
     FRT_TRY(frt_run_create(&simulation->setup, &simulation->mesh, &options->run, &simulation->run,
                            err));
+    frt_case_context context = frt_simulation_context(simulation);
+    if (options->db && options->tune)
+        FRT_TRY(frt_case_tune(&context, options->tune, &simulation->tuned, err));
     FRT_TRY(choose_kernels(simulation, options->plan, err));
-    frt_status st =
-        frt_case_create_flow(&simulation->selection, simulation->device, &simulation->flow, err);
-    FRT_TRY(frt_comm_agree(st, err));
+    FRT_TRY(
+        frt_case_create_flow(&simulation->selection, simulation->device, &simulation->flow, err));
     return frt_run_start(simulation->run, simulation->flow, simulation->device, err);
 }
 

@@ -24,7 +24,7 @@ typedef struct frt_simulation_options {
     bool guest;                  /* see frt_device_open_guest */
     const char *db;              /* NULL runs untuned */
     const char *plan;            /* as for frt_case_select */
-    const frt_case_tuning *tune; /* if not NULL, rank 0 first tunes the case into `db` */
+    const frt_case_tuning *tune; /* if not NULL, the case is first tuned into `db` */
     frt_run_options run;
 } frt_simulation_options;
 

@@ -98,7 +98,8 @@ local function residual(plan, group)
   if group.owned then
     stage = stage .. "-owns" .. table.concat(group.owned)
   end
-  if physics.viscous and plan.has_boundary then
+  -- A boundary face is always owned.
+  if physics.viscous and plan.has_boundary and not (group.owned and #group.owned == 0) then
     stage = stage .. "-bounded"
     outputs[#outputs + 1] = "face_gradient"
   end

@@ -63,32 +63,36 @@ static frt_status launch(frt_flow *flow, int kernel, frt_bound_task *task, const
     return FRT_OK;
 }
 
-static frt_status run_tasks(frt_flow *flow, frt_routine_id id, const double *scalars,
+/* After a failure, here or before (`st`), it launches nothing but still trades with the other
+   ranks, which would otherwise wait for ever. They learn of it when the ranks next agree. */
+static frt_status run_tasks(frt_flow *flow, frt_routine_id id, const double *scalars, frt_status st,
                             frt_error *err)
 {
     const frt_routine *routine = &flow->plan->routines[id];
-    FRT_TRY(bind_routine(flow, id, err));
+    if (st == FRT_OK)
+        st = bind_routine(flow, id, err);
     for (int i = 0; i < routine->count; i++) {
         const frt_task *task = &routine->tasks[i];
-        if (task->kind == FRT_LAUNCH)
-            FRT_TRY(launch(flow, task->kernel, &flow->tasks[id][i], scalars, err));
-        else if (task->kind == FRT_SEND)
-            FRT_TRY(frt_halo_send(flow, task->is_flux, err));
-        else
-            FRT_TRY(frt_halo_await(flow, task->is_flux, err));
+        if (task->kind == FRT_SEND)
+            st = frt_halo_send(flow, task->is_flux, st, err);
+        else if (task->kind == FRT_AWAIT)
+            st = frt_halo_await(flow, task->is_flux, st, err);
+        else if (st == FRT_OK)
+            st = launch(flow, task->kernel, &flow->tasks[id][i], scalars, err);
     }
-    return FRT_OK;
+    return st;
 }
 
 frt_status frt_flow_run(frt_flow *flow, frt_routine_id routine, double t, frt_error *err)
 {
     double scalars[FRT_STAGE_SCALARS] = {[FRT_TIME] = t};
-    return run_tasks(flow, routine, scalars, err);
+    return run_tasks(flow, routine, scalars, FRT_OK, err);
 }
 
 static frt_status run_stages(frt_flow *flow, double t, double h, frt_error *err)
 {
     const frt_scheme *scheme = &flow->plan->setup->scheme;
+    frt_status st = FRT_OK;
     for (int i = 0; i < scheme->stages; i++) {
         /* The last stage leaves the solution itself as the next one's input. */
         bool last = i == scheme->stages - 1;
@@ -100,9 +104,9 @@ static frt_status run_stages(frt_flow *flow, double t, double h, frt_error *err)
             [FRT_IS_FIRST] = i == 0,
             [FRT_FROM_OLD] = i > 0 && !last,
         };
-        FRT_TRY(run_tasks(flow, FRT_STAGE, scalars, err));
+        st = run_tasks(flow, FRT_STAGE, scalars, st, err);
     }
-    return FRT_OK;
+    return st;
 }
 
 /* Whether one step is the very same launches as the next, if their sizes are equal. */
@@ -141,8 +145,8 @@ frt_status frt_flow_profile(frt_flow *flow, double t, int steps, double *seconds
     memset(seconds, 0, flow->plan->nkernels * sizeof *seconds);
     flow->profile = seconds;
     frt_status st = FRT_OK;
-    for (int step = 0; step < steps && st == FRT_OK; step++)
-        st = run_stages(flow, t, 0, err); /* a step of no length changes nothing */
+    for (int step = 0; step < steps && st == FRT_OK; step++) /* of no length, so nothing changes */
+        st = frt_comm_agree(run_stages(flow, t, 0, err), err);
     flow->profile = NULL;
     for (int k = 0; k < flow->plan->nkernels; k++)
         seconds[k] /= steps * flow->plan->setup->scheme.stages;

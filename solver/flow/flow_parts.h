@@ -93,7 +93,9 @@ frt_status frt_flow_fill_geometry(frt_flow *flow, const frt_array *array, frt_er
 /* halo.c */
 
 frt_status frt_halo_create(frt_flow *flow, frt_error *err);
-frt_status frt_halo_send(frt_flow *flow, bool is_flux, frt_error *err);
-frt_status frt_halo_await(frt_flow *flow, bool is_flux, frt_error *err);
+
+/* Both pass on a failure so far, `st`, and trade their messages all the same. */
+frt_status frt_halo_send(frt_flow *flow, bool is_flux, frt_status st, frt_error *err);
+frt_status frt_halo_await(frt_flow *flow, bool is_flux, frt_status st, frt_error *err);
 
 #endif

@@ -101,32 +101,35 @@ static frt_status copy_aside(frt_flow *flow, bool is_flux, bool outward, frt_err
     return FRT_OK;
 }
 
-frt_status frt_halo_send(frt_flow *flow, bool is_flux, frt_error *err)
+frt_status frt_halo_send(frt_flow *flow, bool is_flux, frt_status st, frt_error *err)
 {
     if (!flow->exchange)
-        return FRT_OK;
+        return st;
     if (flow->stages_halo) {
+        FRT_TRY(st);
         FRT_TRY(frt_aside_fork(flow->device, err));
         return copy_aside(flow, is_flux, true, err);
     }
-    FRT_TRY(frt_device_finish(flow->device, err));
+    if (st == FRT_OK)
+        st = frt_device_finish(flow->device, err);
     post_messages(flow, is_flux);
     frt_exchange_poll(flow->exchange);
-    return FRT_OK;
+    return st;
 }
 
 /* A GPU has by now been given the interior's kernels, which run while the host waits here. */
-frt_status frt_halo_await(frt_flow *flow, bool is_flux, frt_error *err)
+frt_status frt_halo_await(frt_flow *flow, bool is_flux, frt_status st, frt_error *err)
 {
     if (!flow->exchange)
-        return FRT_OK;
+        return st;
     if (flow->stages_halo) {
-        FRT_TRY(frt_aside_wait(flow->device, err));
+        if (st == FRT_OK)
+            st = frt_aside_wait(flow->device, err);
         post_messages(flow, is_flux);
     }
     frt_exchange_wait(flow->exchange);
-    if (!flow->stages_halo)
-        return FRT_OK;
+    if (!flow->stages_halo || st != FRT_OK)
+        return st;
     FRT_TRY(copy_aside(flow, is_flux, false, err));
     return frt_aside_join(flow->device, err);
 }

@@ -149,8 +149,9 @@ static frt_status sum_over_mesh(frt_flow *flow, const char *name, int count, dou
 
 frt_status frt_flow_integrate(frt_flow *flow, double t, double *values, frt_error *err)
 {
-    FRT_TRY(frt_flow_run(flow, FRT_INTEGRATE, t, err));
-    return sum_over_mesh(flow, "integrals", flow->plan->setup->nintegrands, values, err);
+    FRT_TRY(frt_comm_agree(frt_flow_run(flow, FRT_INTEGRATE, t, err), err));
+    int count = flow->plan->setup->nintegrands;
+    return frt_comm_agree(sum_over_mesh(flow, "integrals", count, values, err), err);
 }
 
 static void keep_largest(void *context, const frt_group *group, int64_t member, int component,
@@ -166,10 +167,11 @@ frt_status frt_flow_error(frt_flow *flow, double *norm, frt_error *err)
 {
     const frt_case *setup = flow->plan->setup;
     double square = 0;
-    FRT_TRY(frt_flow_run(flow, FRT_ERROR, 0, err));
+    FRT_TRY(frt_comm_agree(frt_flow_run(flow, FRT_ERROR, 0, err), err));
     if (setup->uniform_norm) {
-        FRT_TRY(visit_values(flow, "summary", keep_largest, &square, err));
+        frt_status st = visit_values(flow, "summary", keep_largest, &square, err);
         frt_comm_reduce(&square, 1, FRT_COMM_MAX);
+        FRT_TRY(st);
     } else {
         FRT_TRY(sum_over_mesh(flow, "summary", 1, &square, err));
         square /= (double)frt_plan_dofs(flow->plan);

@@ -23,12 +23,12 @@ static void carry(parcel *load, void *array, int64_t count, size_t size)
     }
 }
 
-static void carry_arrays(parcel *load, frt_mesh *mesh)
+static void carry_arrays(parcel *load, const frt_mesh *mesh)
 {
     carry(load, mesh->coordinates, 3 * mesh->nnodes, sizeof *mesh->coordinates);
     carry(load, mesh->halo, mesh->nhalo, sizeof *mesh->halo);
     for (frt_shape shape = 0; shape < FRT_LINE; shape++) {
-        frt_mesh_block *block = &mesh->blocks[shape];
+        const frt_mesh_block *block = &mesh->blocks[shape];
         carry(load, block->nodes, block->count * block->nnodes, sizeof *block->nodes);
         carry(load, block->tags, block->count, sizeof *block->tags);
         carry(load, block->position, block->count, sizeof *block->position);
@@ -38,7 +38,7 @@ static void carry_arrays(parcel *load, frt_mesh *mesh)
     }
 }
 
-static void pack(frt_mesh *mesh, frt_text *out)
+static void pack(const frt_mesh *mesh, frt_text *out)
 {
     frt_text_bytes(out, mesh, sizeof *mesh);
     carry_arrays(&(parcel){.packed = out}, mesh);
@@ -116,5 +116,17 @@ frt_status frt_mesh_distribute(frt_mesh *mesh, const double *costs, frt_error *e
         frt_mesh_free(mesh);
     frt_text_free(&packed);
     free(sizes);
+    return st;
+}
+
+frt_status frt_mesh_pass(const frt_mesh *own, int from, int to, frt_mesh *copy, frt_error *err)
+{
+    frt_text packed = {0};
+    if (frt_comm_rank() == from)
+        pack(own, &packed);
+    frt_status st = frt_comm_share(&packed, from, err);
+    if (st == FRT_OK)
+        st = frt_comm_agree(frt_comm_rank() == to ? unpack(packed.data, copy, err) : FRT_OK, err);
+    frt_text_free(&packed);
     return st;
 }

@@ -1,4 +1,4 @@
-/* Cutting a mesh into parts, one for each rank. Only frt_mesh_distribute communicates. */
+/* Cutting a mesh into parts, one for each rank. Only the last two functions communicate. */
 #ifndef FRT_PARALLEL_PARTITION_H
 #define FRT_PARALLEL_PARTITION_H
 
@@ -17,7 +17,8 @@ typedef struct frt_partition {
 
 /* Balances the cost and keeps the cut short, by METIS, or by halving along the axes where that is
    not built or the parts are tiny. `costs` has the cost of one element of each shape in
-   any unit; NULL gives the ratios of their point counts. A part may be empty if elements are few.
+   any unit; NULL, or a 0 for a shape of the mesh, gives the ratios of their point counts. A part
+   may be empty if elements are few.
  */
 frt_status frt_partition_create(const frt_mesh *whole, int parts, const double *costs,
                                 frt_partition *out, frt_error *err);
@@ -41,5 +42,8 @@ frt_status frt_partition_sizes(const frt_mesh *whole, const frt_partition *parti
 /* Collective. Rank 0 passes the whole mesh and the costs, the others an empty mesh; each is left
    with its own part. With one rank it does nothing. Every rank gets the same status. */
 frt_status frt_mesh_distribute(frt_mesh *mesh, const double *costs, frt_error *err);
+
+/* Collective. Rank `to` gets a copy of the part that rank `from` holds. */
+frt_status frt_mesh_pass(const frt_mesh *own, int from, int to, frt_mesh *copy, frt_error *err);
 
 #endif

@@ -226,9 +226,12 @@ static frt_status attempt(frt_run *run, bool *accepted, frt_error *err)
     if (before.t + h == before.t && h >= before.dt)
         return frt_fail(err, FRT_ERUN, "a step of %g is too small to move on from t = %g", h,
                         before.t);
-    FRT_TRY(frt_flow_step(run->flow, before.t, h, err));
-    if (setup->adaptive)
-        FRT_TRY(frt_flow_error(run->flow, &error, err));
+    frt_status st = frt_flow_step(run->flow, before.t, h, err);
+    if (setup->adaptive) {
+        FRT_TRY(frt_comm_agree(st, err));
+        st = frt_flow_error(run->flow, &error, err);
+    }
+    FRT_TRY(st);
     error = isnan(error) ? BROKEN_DOWN : error;
     run->attempts++;
     *accepted = frt_clock_judge(&run->clock, setup, h, error);

@@ -27,9 +27,12 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     if (st == FRT_OK)
         st = bind_to_box(&setup, &err);
     fuzz_check(st, &err);
-    /* Lua's own words for a fault in the reader's code, as opposed to one in the input. */
-    if (st != FRT_OK && (strstr(err.message, "attempt to ") || strstr(err.message, "bad argument")))
-        abort();
+    /* Lua's own words for a fault in the reader's code, unless they are quoted from the input. */
+    static const char *const faults[] = {"attempt to ", "bad argument"};
+    for (int i = 0; i < FRT_COUNT(faults) && st != FRT_OK; i++) {
+        if (strstr(err.message, faults[i]) && !memmem(data, size, faults[i], strlen(faults[i])))
+            abort();
+    }
     frt_case_free(&setup);
     free(text);
     return 0;

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "kernels/emit/emit.h"
+#include "solver/parallel/comm.h"
 
 static void hash_point_set(frt_hash *hash, const char *name)
 {
@@ -166,12 +167,13 @@ frt_status frt_case_create_flow(const frt_case_selection *selection, frt_device 
 {
     int count = frt_plan_kernel_count(selection->plan);
     frt_variant *variants = NULL;
-    FRT_TRY(FRT_ALLOC(variants, count, err));
-    for (int k = 0; k < count; k++)
+    frt_status st = FRT_ALLOC(variants, count, err);
+    for (int k = 0; k < count && st == FRT_OK; k++)
         variants[k] = selection->choices[k].variant;
-    frt_status st = frt_flow_create(selection->plan, variants, device, out, err);
+    if (st == FRT_OK)
+        st = frt_flow_create(selection->plan, variants, device, out, err);
     free(variants);
-    return st;
+    return frt_comm_agree(st, err);
 }
 
 static frt_status describe_kernel(const frt_plan_kernel *kernel, const frt_choice *choice,

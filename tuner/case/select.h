@@ -37,6 +37,7 @@ void frt_case_selection_free(frt_case_selection *selection);
 frt_status frt_case_plan_names(const frt_case_context *context, const char *wanted,
                                frt_plan_names *out, frt_error *err);
 
+/* Collective. Free the flow whatever the status. */
 frt_status frt_case_create_flow(const frt_case_selection *selection, frt_device *device,
                                 frt_flow **out, frt_error *err);
 

@@ -6,6 +6,7 @@
 
 #include "kernels/base/clock.h"
 #include "kernels/base/random.h"
+#include "solver/parallel/comm.h"
 
 enum { MOST_VARIABLES = 5, SHORTENINGS = 4, PROFILED_STEPS = 2 };
 
@@ -34,20 +35,23 @@ static frt_status take_step(const frt_case_context *context, frt_flow *flow,
                             const frt_reference_step *reference, double *const *after,
                             frt_error *err)
 {
-    for (frt_shape shape = 0; shape < (int)FRT_ELEMENT_SHAPES; shape++) {
+    frt_status st = FRT_OK;
+    for (frt_shape shape = 0; shape < (int)FRT_ELEMENT_SHAPES && st == FRT_OK; shape++) {
         if (context->mesh->blocks[shape].count > 0)
-            FRT_TRY(frt_flow_write(flow, shape, reference->before[shape], err));
+            st = frt_flow_write(flow, shape, reference->before[shape], err);
     }
-    FRT_TRY(frt_flow_step(flow, context->setup->tstart, reference->length, err));
-    return read_all(context, flow, after, err);
+    FRT_TRY(frt_comm_agree(st, err));
+    st = frt_flow_step(flow, context->setup->tstart, reference->length, err);
+    return frt_comm_agree(st == FRT_OK ? read_all(context, flow, after, err) : st, err);
 }
 
 static frt_status allocate_state(const frt_case_context *context, const frt_plan *plan,
                                  frt_arena *arena, double **values, frt_error *err)
 {
-    for (frt_shape shape = 0; shape < (int)FRT_ELEMENT_SHAPES; shape++)
-        FRT_TRY(FRT_ARENA_ALLOC(arena, values[shape], values_in(context, plan, shape), err));
-    return FRT_OK;
+    frt_status st = FRT_OK;
+    for (frt_shape shape = 0; shape < (int)FRT_ELEMENT_SHAPES && st == FRT_OK; shape++)
+        st = FRT_ARENA_ALLOC(arena, values[shape], values_in(context, plan, shape), err);
+    return frt_comm_agree(st, err);
 }
 
 /* For each variable, the largest magnitude of a - b, or of a if b is NULL. Infinite after a NaN. */
@@ -69,6 +73,7 @@ static void find_largest(const frt_case_context *context, const frt_plan *plan, 
             }
         }
     }
+    frt_comm_reduce(largest, nvars, FRT_COMM_MAX);
 }
 
 /* Momentum may be near 0, yet its round-off is that of the pressure which drives it. */
@@ -99,7 +104,7 @@ static frt_status take_reference(const frt_case_context *context, const frt_plan
 {
     FRT_TRY(allocate_state(context, plan, &out->arena, out->before, err));
     FRT_TRY(allocate_state(context, plan, &out->arena, out->after, err));
-    FRT_TRY(read_all(context, flow, out->before, err));
+    FRT_TRY(frt_comm_agree(read_all(context, flow, out->before, err), err));
     frt_random random = {0};
     for (frt_shape shape = 0; shape < (int)FRT_ELEMENT_SHAPES; shape++) {
         int64_t count = values_in(context, plan, shape);
@@ -156,9 +161,10 @@ static frt_status time_steps(const frt_case_context *context, frt_flow *flow, do
 {
     double began = frt_now();
     for (int step = 0; step < steps; step++)
-        FRT_TRY(frt_flow_step(flow, context->setup->tstart, h, err));
-    FRT_TRY(frt_device_finish(context->device, err));
+        FRT_TRY(frt_comm_agree(frt_flow_step(flow, context->setup->tstart, h, err), err));
+    FRT_TRY(frt_comm_agree(frt_device_finish(context->device, err), err));
     *seconds = (frt_now() - began) / steps;
+    frt_comm_reduce(seconds, 1, FRT_COMM_MAX);
     return FRT_OK;
 }
 

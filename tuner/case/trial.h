@@ -1,4 +1,5 @@
-/* Checks a whole plan against the chain plan, on the case's own mesh, and times it. */
+/* Checks a whole plan against the chain plan, on the case's own mesh, and times it. Under MPI both
+   functions are collective, and every rank gets the same figures and status. */
 #ifndef FRT_CASE_TRIAL_H
 #define FRT_CASE_TRIAL_H
 

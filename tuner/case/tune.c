@@ -7,7 +7,10 @@
 #include <string.h>
 
 #include "kernels/base/clock.h"
+#include "solver/parallel/comm.h"
+#include "solver/parallel/partition.h"
 #include "tuner/case/trial.h"
+#include "tuner/ranks.h"
 
 enum {
     SMALL_CASE = 200000, /* degrees of freedom, under which launches cost more than kernels */
@@ -37,7 +40,8 @@ typedef struct tuner {
     const frt_case_tuning *tuning;
     frt_case_results *results;
     size_t results_capacity;
-    frt_session *session;
+    int leader;           /* the rank that tunes this kind of device */
+    frt_session *session; /* on a leader */
     effort effort;
     double deadline;
     int count;
@@ -59,19 +63,26 @@ static effort effort_for(const frt_plan *plan, const frt_device_info *device)
 static frt_status add_candidate(tuner *t, const char *name, bool competes, frt_error *err)
 {
     candidate *it = &t->candidates[t->count];
-    FRT_TRY(frt_case_select_plan(t->context, name, &it->selection, err));
+    frt_status st =
+        frt_comm_agree(frt_case_select_plan(t->context, name, &it->selection, err), err);
+    if (st != FRT_OK) {
+        frt_case_selection_free(&it->selection);
+        return st;
+    }
     t->count++;
     it->competes = competes;
     it->trial.seconds = it->trial.error = NAN;
     if (strncmp(name, "chain", strlen("chain")) == 0 && !t->chain)
         t->chain = it;
-    return FRT_ALLOC(it->trial.kernel_seconds, frt_plan_kernel_count(it->selection.plan), err);
+    st = FRT_ALLOC(it->trial.kernel_seconds, frt_plan_kernel_count(it->selection.plan), err);
+    return frt_comm_agree(st, err);
 }
 
 static frt_status gather_candidates(tuner *t, frt_error *err)
 {
     frt_plan_names names;
-    FRT_TRY(frt_case_plan_names(t->context, t->tuning->plan, &names, err));
+    FRT_TRY(frt_comm_agree(frt_case_plan_names(t->context, t->tuning->plan, &names, err), err));
+    frt_comm_broadcast(&names, sizeof names, 0);
     for (int i = 0; i < names.count; i++) {
         frt_status st = add_candidate(t, names.names[i], true, err);
         if (st != FRT_OK && st != FRT_UNFIT)
@@ -171,6 +182,8 @@ static frt_status tune_batch(tuner *t, batch *it, int trials, double share, frt_
         options.final_seconds = t->effort.kernel_seconds;
 
     frt_tune_result *results = NULL;
+    if (!t->session)
+        it->count = 0;
     frt_status st = FRT_ALLOC(results, it->count, err);
     if (st == FRT_OK && it->count > 0)
         st = frt_tune(t->session, it->problems, it->count, &options, results, err);
@@ -180,7 +193,7 @@ static frt_status tune_batch(tuner *t, batch *it, int trials, double share, frt_
     }
     free(results);
     free(it->problems);
-    return st;
+    return frt_comm_agree(st, err);
 }
 
 static bool has_rivals(const tuner *t, const candidate *it)
@@ -201,6 +214,7 @@ static frt_status first_round(tuner *t, frt_error *err)
         if (st == FRT_OK)
             st = add_kernels(t, it, true, has_rivals(t, it) ? &minor : &major, err);
     }
+    st = frt_comm_agree(st, err);
     if (st == FRT_OK)
         st = tune_batch(t, &minor, 1, 0, err);
     else
@@ -211,37 +225,48 @@ static frt_status first_round(tuner *t, frt_error *err)
     return st;
 }
 
+/* `it` is NULL on a rank that only waits. */
 static frt_status tune_one(tuner *t, const candidate *it, int trials, double share, frt_error *err)
 {
     batch major = {0};
-    frt_status st = add_kernels(t, it, true, &major, err);
+    frt_status st = frt_comm_agree(it ? add_kernels(t, it, true, &major, err) : FRT_OK, err);
     if (st == FRT_OK)
         return tune_batch(t, &major, trials, share, err);
     free(major.problems);
     return st;
 }
 
-static frt_status try_candidate(tuner *t, candidate *it, double duration, frt_error *err)
+static frt_status prepare_trial(tuner *t, candidate *it, frt_error *err)
 {
     const frt_session_hooks *hooks = &t->tuning->hooks;
     if (hooks->stop && *hooks->stop)
         return frt_fail(err, FRT_ERUN, "tuning was interrupted; the kernels' best so far are kept");
     if (hooks->progress)
         hooks->progress(hooks->context, 1, frt_plan_name(it->selection.plan));
+    if (t->session)
+        frt_session_rest(t->session);
+    if (t->reference.length == 0)
+        FRT_TRY(frt_case_select_variants(t->context, &t->chain->selection, err));
+    return frt_case_select_variants(t->context, &it->selection, err);
+}
+
+static frt_status try_candidate(tuner *t, candidate *it, double duration, frt_error *err)
+{
+    const frt_session_hooks *hooks = &t->tuning->hooks;
     if (t->tuning->options.budget.seconds > 0)
         duration = fmin(duration, t->tuning->options.budget.seconds / 40);
+    FRT_TRY(frt_comm_agree(prepare_trial(t, it, err), err));
 
-    frt_session_rest(t->session);
-    FRT_TRY(frt_case_select_variants(t->context, &it->selection, err));
-    FRT_TRY(frt_session_lock_device(t->session, err));
+    /* Two leaders may share a lock, and would then wait for each other. */
+    bool locks = frt_comm_rank() == 0;
+    FRT_TRY(frt_comm_agree(locks ? frt_session_lock_device(t->session, err) : FRT_OK, err));
     frt_status st = FRT_OK;
     if (t->reference.length == 0)
-        st = frt_case_select_variants(t->context, &t->chain->selection, err);
-    if (st == FRT_OK && t->reference.length == 0)
         st = frt_reference_step_take(t->context, &t->chain->selection, &t->reference, err);
     if (st == FRT_OK)
         st = frt_plan_try(t->context, &it->selection, &t->reference, duration, &it->trial, err);
-    frt_session_unlock_device(t->session);
+    if (locks)
+        frt_session_unlock_device(t->session);
     if (st != FRT_UNFIT)
         return st;
     it->trial.seconds = NAN;
@@ -307,6 +332,7 @@ static frt_status store(tuner *t, const candidate *it, frt_arena *arena, frt_err
     FRT_TRY(frt_case_describe_run(t->context, &it->selection, it->trial.kernel_seconds, arena, &run,
                                   err));
     run.seconds = it->trial.seconds;
+    run.ranks = frt_comm_size();
     run.max_error = it->trial.error;
     run.reason = it->failure.message;
     FRT_TRY(is_outdone(t, &run, arena, &outdone, err));
@@ -323,17 +349,68 @@ static frt_status store(tuner *t, const candidate *it, frt_arena *arena, frt_err
     return frt_db_put_run(t->context->db, &run, err);
 }
 
+static bool lacks_tuning(const frt_case_selection *selection)
+{
+    for (int k = 0; k < frt_plan_kernel_count(selection->plan); k++) {
+        if (frt_plan_kernel_at(selection->plan, k)->every_stage &&
+            selection->choices[k].origin == FRT_FROM_DEFAULT)
+            return true;
+    }
+    return false;
+}
+
+/* The leader of `rank` tunes the plan's kernels on a copy of that rank's part. */
+static frt_status tune_for(tuner *t, int rank, const char *plan, frt_error *err)
+{
+    int leader = t->leader;
+    frt_comm_broadcast(&leader, sizeof leader, rank);
+    bool leads = frt_comm_rank() == leader;
+    frt_mesh part = {0};
+    frt_case_context context = *t->context;
+    context.mesh = &part;
+    candidate guest = {0};
+    frt_status st = frt_mesh_pass(t->context->mesh, rank, leader, &part, err);
+    if (st == FRT_OK)
+        st = frt_comm_agree(
+            leads ? frt_case_select_plan(&context, plan, &guest.selection, err) : FRT_OK, err);
+    if (st == FRT_OK)
+        st = tune_one(t, leads ? &guest : NULL, t->effort.second_trials, 0.3, err);
+    frt_case_selection_free(&guest.selection);
+    frt_mesh_free(&part);
+    return st;
+}
+
+/* Another rank's part may need kernels that its leader's does not: those of another shape, say. */
+static frt_status tune_other_parts(tuner *t, candidate *winner, frt_error *err)
+{
+    for (int64_t rank = 0; winner && rank < frt_comm_size();) {
+        FRT_TRY(frt_comm_agree(frt_case_select_variants(t->context, &winner->selection, err), err));
+        bool asks = frt_comm_rank() > rank && !t->session && lacks_tuning(&winner->selection);
+        rank = asks ? frt_comm_rank() : frt_comm_size();
+        frt_comm_reduce_int(&rank, 1, FRT_COMM_MIN);
+        if (rank < frt_comm_size())
+            FRT_TRY(tune_for(t, (int)rank, frt_plan_name(winner->selection.plan), err));
+    }
+    return FRT_OK;
+}
+
 static frt_status tune(tuner *t, frt_error *err)
 {
     const frt_case_context *context = t->context;
+    const frt_device_info *device = frt_device_describe(context->device);
     FRT_TRY(gather_candidates(t, err));
-    t->effort = effort_for(t->chain->selection.plan, frt_device_describe(context->device));
-    FRT_TRY(frt_session_open(context->device, context->db, &t->tuning->hooks, &t->session, err));
+    t->effort = effort_for(t->chain->selection.plan, device);
+    t->leader = frt_ranks_leader(device);
+    frt_status st = FRT_OK;
+    if (frt_comm_rank() == t->leader)
+        st = frt_session_open(context->device, context->db, &t->tuning->hooks, &t->session, err);
+    FRT_TRY(frt_comm_agree(st, err));
     FRT_TRY(first_round(t, err));
     FRT_TRY(race(t, err));
-    for (int i = 0; i < t->count; i++)
-        FRT_TRY(store(t, &t->candidates[i], &t->reference.arena, err));
-    return FRT_OK;
+    for (int i = 0; i < t->count && t->session && st == FRT_OK; i++)
+        st = store(t, &t->candidates[i], &t->reference.arena, err);
+    FRT_TRY(frt_comm_agree(st, err));
+    return tune_other_parts(t, fastest(t), err);
 }
 
 frt_status frt_case_tune(const frt_case_context *context, const frt_case_tuning *tuning,

@@ -26,7 +26,8 @@ typedef struct frt_case_tuning {
     frt_session_hooks hooks;
 } frt_case_tuning;
 
-/* On the whole mesh, by one process, with the database open for writing. Without a budget the
+/* Collective: every rank runs the plans on its part, and the leaders of tuner/ranks.h, whose
+   databases are open for writing, search and store. Without a budget the
    effort goes by the size of the case. After FRT_ERUN the results hold what was done. */
 frt_status frt_case_tune(const frt_case_context *context, const frt_case_tuning *tuning,
                          frt_case_results *out, frt_error *err);

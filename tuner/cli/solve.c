@@ -7,6 +7,7 @@
 #include "tuner/cli/output.h"
 #include "tuner/cli/solve_result.h"
 #include "tuner/cli/tuning.h"
+#include "tuner/ranks.h"
 #include "tuner/search/search.h"
 
 static void show_progress(void *cli, const frt_run_summary *run)
@@ -97,7 +98,7 @@ static frt_status solve(frt_cli *cli, frt_simulation *simulation, frt_profile *p
 
 static frt_status run(frt_cli *cli, frt_error *err)
 {
-    FRT_TRY(frt_comm_start(err));
+    FRT_TRY(frt_ranks_start(err));
     cli->silent = frt_comm_rank() != 0;
     frt_simulation simulation = {0};
     frt_profile profile = {0};
