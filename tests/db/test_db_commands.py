@@ -217,7 +217,9 @@ def test_a_read_only_database_serves_lookups(frtune, db):
     )
     options = {"env": {"FRTUNE_DB": str(fixed)}, "preexec_fn": obey_permissions}
     try:
-        applied = frtune("apply", "quad-p1-m0", "b.mtx", "c.mtx", "--device", "cpu", "--json", **options)
+        applied = frtune(
+            "apply", "quad-p1-m0", "b.mtx", "c.mtx", "--device", "cpu", "--json", **options
+        )
         assert '"tuned"' in applied.stdout
         assert only_record(frtune, **options)["trials"] == 3
         assert "read-only" in frtune.refuses("tune", "quad-p1-m0", **options)
@@ -251,7 +253,12 @@ def overwrite_a_page(path):
 def test_an_unsound_file_is_refused_and_left_as_it_was(frtune, db, original, spoil, words):
     spoil(db)
     before = db.read_bytes()
-    for command in (["db", "list"], ["db", "prune"], ["db", "merge", original], ["tune", "quad-p1-m0"]):
+    for command in (
+        ["db", "list"],
+        ["db", "prune"],
+        ["db", "merge", original],
+        ["tune", "quad-p1-m0"],
+    ):
         message = frtune.refuses(*command)
         assert "frtune.db" in message
         assert words in message
