@@ -77,7 +77,8 @@ static frt_status mark_region(marks *all, const frt_case *setup, const frt_plugi
     }
     frt_description description = {0};
     lua_rawgeti(setup->lua, LUA_REGISTRYINDEX, writer->region);
-    frt_status st = frt_describe(setup->lua, &(frt_device_info){0}, FRT_F64, &description, err);
+    frt_status st =
+        frt_describe(setup->lua, &(frt_device_info){.has_f64 = true}, FRT_F64, &description, err);
     if (st == FRT_OK)
         st = mark_inside(all, &description.graph, err);
     frt_description_free(&description);
