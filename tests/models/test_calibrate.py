@@ -59,7 +59,9 @@ def test_the_full_form_sweeps_the_caches_of_a_gpu(frtune, scratch, need_device):
 def test_a_kernel_is_timed_in_each_placement(frtune, scratch):
     env = {"FRTUNE_CACHE": str(scratch / "cache"), "OMP_NUM_THREADS": "1"}
     frtune(*SMALL_TUNE, env=env)
-    result = frtune.json("calibrate", *CPU, "--quick", "--cached", "--kernel", "quad-p1-m0", env=env)
+    result = frtune.json(
+        "calibrate", *CPU, "--quick", "--cached", "--kernel", "quad-p1-m0", env=env
+    )
     assert result["placements"]["kernel"] == "quad-p1-m0"
     assert result["placements"]["device"]["bytes"] == result["placements"]["mapped"]["bytes"] != []
     assert stored_calibration("frtune.db")["placements"] == result["placements"]
@@ -101,9 +103,15 @@ def test_counters_pass_their_check_and_reach_the_database(frtune, scratch, build
     assert "no such event" in wrong["events"]["cycles"]["reason"]
 
     flops, misses = (int(wrong["events"][name]["expected"]) for name in ("f64_flops", "l3_misses"))
-    env.update(PAPI_DP_OPS=str(flops // 2), PAPI_L2_TCM=str(misses // 2), PAPI_L3_TCM=str(misses // 2))
+    env.update(
+        PAPI_DP_OPS=str(flops // 2), PAPI_L2_TCM=str(misses // 2), PAPI_L3_TCM=str(misses // 2)
+    )
     events = frtune.json("calibrate", *CPU, "--quick", env=env)["counters"]["events"]
-    assert {name for name in events if events[name]["trusted"]} == {"f64_flops", "l2_misses", "l3_misses"}
+    assert {name for name in events if events[name]["trusted"]} == {
+        "f64_flops",
+        "l2_misses",
+        "l3_misses",
+    }
     assert "known kernel" in events["f32_flops"]["reason"]
 
     env.update(PAPI_DP_OPS="700", PAPI_L2_TCM="30", PAPI_L3_TCM="30")
