@@ -39,12 +39,12 @@ return {
   system = "navier-stokes",
   order = 3,
   constants = { gamma = 1.4, mu = 1 / 400, Pr = 0.71, Mach = 0.2 },
-  time = { scheme = "rk45", dt = 0.005, tend = 10 },
+  time = { scheme = "rk45", dt = 5 / 1024, tend = 10 },
   initial = initial,
   plugins = {
     integrate = {
       file = "taylor-green.csv",
-      nsteps = 20,
+      nsteps = 16,
       integrals = {
         { "kinetic-energy", function(q) return mean_energy(q, { q.u, q.v, q.w }) end },
         { "enstrophy", function(q) return mean_energy(q, vorticity(q)) end },

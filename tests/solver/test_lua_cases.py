@@ -1,5 +1,7 @@
 """Lua cases: a user's own physics, and mistakes."""
 
+import math
+import re
 from pathlib import Path
 
 import pytest
@@ -46,6 +48,18 @@ def test_own_boundary_and_riemann_solver_match_the_built_in_ones(frtune):
     own = read_columns("integrals.csv")
     assert built_in["int-energy"][-1] != pytest.approx(built_in["int-energy"][0], rel=1e-4)
     assert own["int-energy"] == pytest.approx(built_in["int-energy"], rel=1e-12)
+
+
+@pytest.mark.unsanitized
+def test_the_manual_s_case_runs_with_its_own_physics(frtune, root):
+    case, *changes = re.findall(
+        r"```lua\n(.*?)```", (root / "docs/cases.md").read_text(), re.DOTALL
+    )
+    Path("case.lua").write_text(case.rstrip().removesuffix("}") + "".join(changes) + "}")
+    run = frtune("solve", "case.lua", "--device", "cpu", "--quiet")
+    assert run.stderr == ""
+    flux = read_columns("flow.csv")["int-flux"]
+    assert flux == pytest.approx([0.2 * 8 / math.pi] * 3, rel=0.01)
 
 
 @pytest.mark.parametrize(
