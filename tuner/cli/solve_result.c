@@ -109,6 +109,7 @@ static json_t *result_json(const frt_simulation *simulation, const frt_run_summa
     set_string(result, "hardware", device->name);
     set_string(result, "precision", frt_precision_name(simulation->setup.precision));
     set_integer(result, "ranks", frt_comm_size());
+    set_integer(result, "threads", device->threads);
     set_integer(result, "device_bytes", (int64_t)frt_flow_get_usage(simulation->flow).device_bytes);
     set_integer(result, "host_bytes", (int64_t)usage.ru_maxrss * 1024);
     set_number(result, "uploaded_per_step", per_step(run->uploaded, run));
