@@ -121,6 +121,6 @@ void frt_calibration_remember(const frt_calibration *calibration);
    FRT_EINPUT for text that is damaged or of a newer version. */
 json_t *frt_calibration_json(const frt_calibration *calibration); /* NULL without memory */
 frt_status frt_calibration_write(const frt_calibration *calibration, frt_text *out, frt_error *err);
-frt_status frt_calibration_read(const char *text, frt_calibration *out, frt_error *err);
+frt_status frt_calibration_read(const char *source, frt_calibration *out, frt_error *err);
 
 #endif

@@ -50,7 +50,7 @@ typedef struct frt_memory_run {
 
 frt_status frt_memory_probe_open(frt_probe *probe, frt_device *device, frt_error *err);
 double frt_memory_probe_round(const frt_probe *probe, frt_traffic traffic, double bytes);
-frt_status frt_exercise_memory(void *run, int64_t repeats, double *bytes, frt_error *err);
+frt_status frt_exercise_memory(void *context, int64_t repeats, double *bytes, frt_error *err);
 frt_status frt_exercise_launch(void *probe, int64_t repeats, double *launches, frt_error *err);
 
 /* Arithmetic. Opening is FRT_UNFIT where the device has no such unit. */
@@ -62,6 +62,6 @@ typedef struct frt_arithmetic_probe {
 
 frt_status frt_arithmetic_probe_open(frt_arithmetic_probe *out, frt_device *device,
                                      frt_precision precision, frt_arithmetic unit, frt_error *err);
-frt_status frt_exercise_arithmetic(void *probe, int64_t repeats, double *flops, frt_error *err);
+frt_status frt_exercise_arithmetic(void *context, int64_t repeats, double *flops, frt_error *err);
 
 #endif

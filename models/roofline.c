@@ -17,9 +17,16 @@ frt_status frt_work_count(const frt_graph *graph, double elements, frt_work *out
         .precision = graph->precision,
         .flops = elements * counts.flops,
         .bytes = elements * (counts.bytes_read + counts.bytes_written),
+        .pointwise_flops = elements * (counts.flops - counts.matrix_flops),
         .bytes_written = elements * counts.bytes_written,
     };
     return FRT_OK;
+}
+
+frt_work frt_work_scaled(const frt_work *work, double factor)
+{
+    return (frt_work){work->precision, factor * work->flops, factor * work->bytes,
+                      factor * work->bytes_written, factor * work->pointwise_flops};
 }
 
 static const frt_level *memory_of(const frt_calibration *calibration)
@@ -98,10 +105,18 @@ double frt_traffic_seconds(const frt_calibration *calibration, const frt_work *w
     return work->bytes * per_byte;
 }
 
+double frt_arithmetic_seconds(const frt_calibration *calibration, const frt_work *work)
+{
+    double peak = frt_peak_flops(calibration, work->precision);
+    double fma_peak = fmin(peak, calibration->peaks[work->precision][FRT_FMA].value);
+    double pointwise = fmin(fmax(work->pointwise_flops, 0), work->flops);
+    return fmax(0, pointwise / fma_peak + (work->flops - pointwise) / peak);
+}
+
 const char *frt_bound_name(const frt_calibration *calibration, const frt_work *work)
 {
     double traffic = frt_traffic_seconds(calibration, work);
-    double arithmetic = work->flops / frt_peak_flops(calibration, work->precision);
+    double arithmetic = frt_arithmetic_seconds(calibration, work);
     if (calibration->launch.value > fmax(traffic, arithmetic))
         return "launch";
     return arithmetic > traffic ? "arithmetic" : frt_level_holding(calibration, work->bytes)->name;

@@ -9,12 +9,15 @@
 typedef struct frt_work {
     frt_precision precision;
     double flops;
-    double bytes;         /* read and written */
-    double bytes_written; /* the part of `bytes`; NaN if it is not known */
+    double bytes;           /* read and written */
+    double bytes_written;   /* the part of `bytes`; NaN if it is not known */
+    double pointwise_flops; /* the part of `flops` that is known not to be in matrices */
 } frt_work;
 
 /* Of a graph over so many elements. */
 frt_status frt_work_count(const frt_graph *graph, double elements, frt_work *out, frt_error *err);
+
+frt_work frt_work_scaled(const frt_work *work, double factor);
 
 /* The floor's two ceilings: memory's copy rate, and the higher of the FMA and the GEMM rates. */
 double frt_copy_bandwidth(const frt_calibration *calibration);
@@ -34,6 +37,9 @@ const frt_level *frt_level_holding(const frt_calibration *calibration, double by
 /* The time to move the bytes through the levels that hold them, given their mix of reads and
    writes. */
 double frt_traffic_seconds(const frt_calibration *calibration, const frt_work *work);
+
+/* The time for the FLOPs, of which only those in matrices can use tensor cores. */
+double frt_arithmetic_seconds(const frt_calibration *calibration, const frt_work *work);
 
 /* What takes longest: "memory", "L1", "L2", "L3", "arithmetic" or "launch". It may point into the
    calibration. */

@@ -15,6 +15,7 @@ enum {
     LAUNCH_SHARE,
     SINGLE,
     LENGTH,
+    POINTWISE,
     IDLE_THREADS,
     SPILLS,
     REGISTERS,
@@ -75,7 +76,7 @@ static parts time_parts(const frt_calibration *calibration, const frt_candidate 
     parts time = {
         .launch = fmax(calibration->launch.value, 0),
         .traffic = frt_traffic_seconds(calibration, work) + spill_seconds(calibration, candidate),
-        .arithmetic = fmax(work->flops / frt_peak_flops(calibration, work->precision), 0),
+        .arithmetic = frt_arithmetic_seconds(calibration, work),
     };
     /* Traffic and arithmetic overlap, but never wholly where they are alike. */
     double busy = cbrt(pow(time.traffic, 3) + pow(time.arithmetic, 3));
@@ -109,6 +110,7 @@ static void work_features(const frt_calibration *calibration, const frt_candidat
     row[ROWS] = log2(fmin(fmax(values, 8), 2048) / 128) / 4;
     row[IN_CACHE] = fmax(0, 1 - time.traffic / from_memory);
     row[LAUNCH_SHARE] = sqrt(fmax(0, time.launch / time.total));
+    row[POINTWISE] = fmax(0, work->pointwise_flops / work->flops);
     row[SINGLE] = work->precision == FRT_F32;
     row[LENGTH] = log2(fmin(fmax(work->flops / elements, 1024), 1 << 18) / 1024) / 8;
 }

@@ -9,7 +9,7 @@
 #include "kernels/db/run.h"
 #include "models/time_features.h"
 
-enum { MOST_TRIALS = 4000, MOST_WINNERS = 2000, MOST_HELD_OUT = 200, FEWEST_FOR_INTERVAL = 4 };
+enum { MOST_TRIALS = 4000, MOST_WINNERS = 2000, FOLDS = 32, FEWEST_FOR_INTERVAL = 4 };
 
 typedef struct regression {
     double weights[FRT_VARIANT_FEATURES];
@@ -22,11 +22,14 @@ typedef struct winner {
     frt_work work;
     int64_t elements;
     double seconds;
+    int fold; /* the same for all the sizes of a kernel */
 } winner;
 
 struct frt_time_model {
     frt_calibration calibration;
     regression trials, tuned;
+    regression without[FOLDS]; /* `tuned`, with each fold of the winners left out */
+    int kernels;
     int nwinners;
     winner *winners;
     double *rows, *targets; /* of the winners */
@@ -40,6 +43,7 @@ frt_work frt_work_of(const frt_db_record *record, const frt_db_evidence *evidenc
         .precision = record->key.precision,
         .flops = evidence->flops,
         .bytes = evidence->bytes,
+        .pointwise_flops = (1 - record->matrix_flops / record->best.flops) * evidence->flops,
         .bytes_written = record->bytes_written / record->best.bytes * evidence->bytes,
     };
 }
@@ -82,8 +86,7 @@ static void summarise(double *residuals, int count, regression *fit)
 
 /* Winners */
 
-/* Leaves out the kernel `hash`, if it is not NULL. */
-static frt_status fit_winners(const frt_time_model *model, const char *hash, regression *fit,
+static frt_status fit_winners(const frt_time_model *model, int left_out, regression *fit,
                               frt_error *err)
 {
     size_t count = 0;
@@ -91,7 +94,7 @@ static frt_status fit_winners(const frt_time_model *model, const char *hash, reg
     FRT_TRY(FRT_ALLOC(rows, (size_t)model->nwinners * (FRT_WORK_FEATURES + 1), err));
     double *targets = rows + (size_t)model->nwinners * FRT_WORK_FEATURES;
     for (size_t i = 0; i < (size_t)model->nwinners; i++) {
-        if (hash && strcmp(hash, model->winners[i].hash) == 0)
+        if (model->winners[i].fold == left_out)
             continue;
         memcpy(rows + count * FRT_WORK_FEATURES, model->rows + i * FRT_WORK_FEATURES,
                sizeof *rows * FRT_WORK_FEATURES);
@@ -108,17 +111,24 @@ static frt_status fit_winners(const frt_time_model *model, const char *hash, reg
 
 static frt_status judge_winners(frt_time_model *model, frt_error *err)
 {
-    double residuals[MOST_HELD_OUT];
-    int count = model->nwinners < MOST_HELD_OUT ? model->nwinners : MOST_HELD_OUT;
-    for (int i = 0; i < count; i++) {
-        size_t pick = (size_t)i * (size_t)model->nwinners / (size_t)count;
-        regression without = {0};
-        FRT_TRY(fit_winners(model, model->winners[pick].hash, &without, err));
-        residuals[i] = model->targets[pick] - dot(model->rows + pick * FRT_WORK_FEATURES,
-                                                  without.weights, FRT_WORK_FEATURES);
-    }
-    summarise(residuals, count, &model->tuned);
+    for (int fold = 0; fold < FOLDS && fold < model->kernels; fold++)
+        FRT_TRY(fit_winners(model, fold, &model->without[fold], err));
+    double residuals[MOST_WINNERS];
+    for (size_t i = 0; i < (size_t)model->nwinners; i++)
+        residuals[i] = model->targets[i] - dot(model->rows + i * FRT_WORK_FEATURES,
+                                               model->without[model->winners[i].fold].weights,
+                                               FRT_WORK_FEATURES);
+    summarise(residuals, model->nwinners, &model->tuned);
     return FRT_OK;
+}
+
+/* -1 for a kernel that is not among the winners. */
+static int fold_of(const frt_time_model *model, const char *hash)
+{
+    for (int i = 0; i < model->nwinners; i++)
+        if (strcmp(model->winners[i].hash, hash) == 0)
+            return model->winners[i].fold;
+    return -1;
 }
 
 /* False for a measurement that the model has nothing to say about. */
@@ -142,10 +152,14 @@ static void add_winner(frt_time_model *model, const frt_db_record *record)
     frt_format(next->hash, sizeof next->hash, "%s", record->key.hash);
     frt_candidate candidate = any_variant(&next->work, next->elements);
     double row[FRT_VARIANT_FEATURES];
-    if (make_row(&model->calibration, &candidate, next->seconds, row,
-                 &model->targets[model->nwinners]))
-        memcpy(model->rows + (size_t)model->nwinners++ * FRT_WORK_FEATURES, row,
-               sizeof *row * FRT_WORK_FEATURES);
+    if (!make_row(&model->calibration, &candidate, next->seconds, row,
+                  &model->targets[model->nwinners]))
+        return;
+    next->fold = fold_of(model, next->hash);
+    if (next->fold < 0)
+        next->fold = model->kernels++ % FOLDS;
+    memcpy(model->rows + (size_t)model->nwinners++ * FRT_WORK_FEATURES, row,
+           sizeof *row * FRT_WORK_FEATURES);
 }
 
 static frt_status learn_winners(frt_time_model *model, const frt_db_record *records, int count,
@@ -156,7 +170,7 @@ static frt_status learn_winners(frt_time_model *model, const frt_db_record *reco
     FRT_TRY(FRT_ALLOC(model->targets, count, err));
     for (int i = 0; i < count && model->nwinners < MOST_WINNERS; i++)
         add_winner(model, &records[i]);
-    FRT_TRY(fit_winners(model, NULL, &model->tuned, err));
+    FRT_TRY(fit_winners(model, -1, &model->tuned, err));
     return judge_winners(model, err);
 }
 
@@ -234,7 +248,9 @@ static frt_status learn_runs(frt_time_model *model, frt_db *db, frt_arena *arena
         FRT_TRY(FRT_RESERVE(model->observed, capacity, model->nobserved + run->nkernels, err));
         for (int i = 0; i < run->nkernels; i++) {
             const frt_db_run_kernel *kernel = &run->kernels[i];
-            winner seen = {.work = {run->key.precision, kernel->flops, kernel->bytes, NAN},
+            winner seen = {.work = {.precision = run->key.precision,
+                                    .flops = kernel->flops,
+                                    .bytes = kernel->bytes},
                            .elements = kernel->elements,
                            .seconds = kernel->seconds};
             frt_format(seen.hash, sizeof seen.hash, "%s", kernel->hash);
@@ -302,8 +318,8 @@ static frt_prediction predict(const frt_time_model *model, const regression *fit
     const frt_calibration *calibration = &model->calibration;
     double row[FRT_VARIANT_FEATURES];
     frt_features(calibration, candidate, row);
-    /* However far from the fit's data it is, a kernel does not run at twice the ceilings. */
-    double shortfall = fmax(0.5, exp(dot(row, fit->weights, FRT_VARIANT_FEATURES)));
+    /* However far from the fit's data it is, a kernel does not run much past the ceilings. */
+    double shortfall = fmax(0.95, exp(dot(row, fit->weights, FRT_VARIANT_FEATURES)));
     double seconds = scale * shortfall * frt_ideal_seconds(calibration, candidate);
     return (frt_prediction){
         .seconds = seconds,
@@ -350,8 +366,9 @@ frt_prediction frt_predict_tuned(const frt_time_model *model, const char *hash,
     }
     if (!own)
         return predict(model, &model->tuned, &candidate, 1);
-    frt_candidate known = any_variant(&own->work, own->elements);
-    known.work.bytes_written = work->bytes_written / work->bytes * own->work.bytes;
+    frt_work then = frt_work_scaled(work, own->work.bytes > 0 ? own->work.bytes / work->bytes
+                                                              : own->work.flops / work->flops);
+    frt_candidate known = any_variant(&then, own->elements);
     double scale = own->seconds / predict(model, &model->tuned, &known, 1).seconds;
     frt_prediction prediction = predict(model, &model->tuned, &candidate, scale);
     prediction.basis = basis;
@@ -360,9 +377,10 @@ frt_prediction frt_predict_tuned(const frt_time_model *model, const char *hash,
 
 frt_prediction frt_predict_held_out(const frt_time_model *model, const frt_db_record *record)
 {
-    regression without = model->tuned;
-    if (fit_winners(model, record->key.hash, &without, NULL) != FRT_OK)
-        without = (regression){.low = NAN, .high = NAN};
+    int fold = fold_of(model, record->key.hash);
+    regression without = fold < 0 ? model->tuned : model->without[fold];
+    without.low = model->tuned.low;
+    without.high = model->tuned.high;
     frt_work work = frt_work_of(record, &record->best);
     frt_candidate candidate = any_variant(&work, record->best.n);
     return predict(model, &without, &candidate, 1);

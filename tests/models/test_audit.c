@@ -41,7 +41,7 @@ static int tear_down(void **state)
 static bool changes(audit *it, double flops, double bytes, double seconds)
 {
     bool changed = false;
-    frt_work work = {FRT_F64, flops, bytes, NAN};
+    frt_work work = {FRT_F64, flops, bytes, NAN, 0};
     frt_warnings warnings = {keep_warning, it};
     assert_succeeds(frt_calibration_audit(it->device, &it->calibration, "swift", &work, seconds,
                                           &warnings, &changed, &err));

@@ -50,7 +50,7 @@ static frt_calibration round_gpu(void)
 
 static frt_work work(double flops, double bytes)
 {
-    return (frt_work){FRT_F64, flops, bytes, bytes / 2};
+    return (frt_work){FRT_F64, flops, bytes, bytes / 2, 0};
 }
 
 static void the_floor_is_the_larger_of_two_times(void **state)
@@ -170,6 +170,7 @@ static void add_kernel(frt_db *db, const frt_calibration *gpu, const char *name,
                  .seconds = luck * true_seconds(gpu, counts),
                  .resources = {-1, -1, -1}},
         .confirmed = true,
+        .matrix_flops = counts.flops,
         .default_variant = "",
         .bytes_written = counts.bytes_written,
         .file = "",

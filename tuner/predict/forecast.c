@@ -25,8 +25,10 @@ static void forecast_own(const frt_machine *machine, const frt_problem *problem,
     frt_format(out->name, sizeof out->name, "%s", own->name);
     frt_format(out->hash, sizeof out->hash, "%s", own->hash);
     out->elements = problem->extent.elements;
-    out->work = (frt_work){own->precision, own->flops, own->bytes_read + own->bytes_written,
-                           own->bytes_written};
+    out->work = (frt_work){.precision = own->precision,
+                           .flops = own->flops,
+                           .bytes = own->bytes_read + own->bytes_written,
+                           .bytes_written = own->bytes_written};
     out->time = frt_predict_tuned(machine->model, out->hash, &out->work, out->elements);
 }
 
@@ -183,8 +185,7 @@ static double compute_seconds(const frt_machine *machine, const frt_case_forecas
     for (int i = 0; i < single->count; i++) {
         const frt_kernel_forecast *kernel = &single->kernels[i];
         const frt_work *whole = &kernel->work;
-        frt_work part = {whole->precision, share * whole->flops, share * whole->bytes,
-                         share * whole->bytes_written};
+        frt_work part = frt_work_scaled(whole, share);
         double own =
             frt_predict_tuned(machine->model, kernel->hash, &part, scaled(kernel->elements, share))
                 .seconds;
