@@ -4,7 +4,7 @@
 
 #include "reports/plot/units.h"
 
-enum { ROW = 26, THICKNESS = 20, GAP = 8, NAME_ROOM = 210, FIGURE_ROOM = 190 };
+enum { ROW = 26, THICKNESS = 20, GAP = 8, LEAST_LABEL = 50, NAME_ROOM = 260, FIGURE_ROOM = 190 };
 
 frt_bars frt_bars_begin(double width, double longest)
 {
@@ -27,9 +27,11 @@ void frt_bars_segment(frt_bars *bars, double value, int colour, const char *labe
     frt_text_add(out, " x=\"%.1f\" y=\"%.1f\" width=\"%.1f\" height=\"%d\"", bars->end.x,
                  bars->end.y, fmax(width - 1, 0.5), THICKNESS);
     frt_svg_end_shape(out, "rect", details);
-    if (label && frt_markup_width(label, FRT_FONT_SIZE) + 4 < width) {
+    if (label && fmin(frt_markup_width(label, FRT_FONT_SIZE), LEAST_LABEL) + 4 < width) {
+        char shown[FRT_LABEL_SIZE];
+        frt_markup_shorten(label, FRT_FONT_SIZE, width - 4, shown);
         frt_spot middle = {bars->end.x + width / 2, bars->end.y + THICKNESS / 2.0};
-        frt_svg_text(out, middle, "middle", "inside", label);
+        frt_svg_text(out, middle, "middle", "inside", shown);
     }
     bars->end.x += width;
 }

@@ -14,7 +14,7 @@ enum {
     Y_TICK_ROOM = 34,
     CELL = 2,
     MARK_ROOM = 9,
-    LONGEST_LABEL = 190,
+    LONGEST_LABEL = 240,
     LEADER_FROM = 12 /* a label farther than this from its point gets a line to it */
 };
 

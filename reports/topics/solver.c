@@ -1,5 +1,6 @@
 /* One case: its plans against each other, and where the time of a stage goes. */
 #include <math.h>
+#include <string.h>
 
 #include "reports/plot/bars.h"
 #include "reports/topics/topics.h"
@@ -108,11 +109,23 @@ static void fill_stages(const frt_subject *subject, frt_table *table)
 
 const frt_report_table frt_stages_table = {"stages", FRT_OF_CASE, stage_columns, fill_stages};
 
+/* The length of the words that all its kernels' names start with, such as "hex-p3-". */
+static size_t shared_start(const frt_db_run *run)
+{
+    size_t length = run->nkernels > 1 ? strlen(run->kernels[0].name) : 0;
+    for (int i = 1; i < run->nkernels; i++)
+        while (length > 0 && (run->kernels[0].name[length - 1] != '-' ||
+                              strncmp(run->kernels[0].name, run->kernels[i].name, length) != 0))
+            length--;
+    return length;
+}
+
 /* Kernels timed one by one seldom add up to exactly the stage, so they share out its time. */
 static void draw_plan(frt_bars *bars, const frt_db_run *run)
 {
     char text[2 * FRT_LABEL_SIZE], figure[FRT_LABEL_SIZE];
     double sum = frt_run_kernel_seconds(run);
+    size_t skipped = shared_start(run);
     if (!(sum > 0))
         frt_bars_segment(bars, run->seconds, FRT_GREY, NULL, "Its kernels were not timed.");
     for (int i = 0; sum > 0 && i < run->nkernels; i++) {
@@ -120,7 +133,8 @@ static void draw_plan(frt_bars *bars, const frt_db_run *run)
         frt_format(text, sizeof text, "%.200s\n%s, %s of the stage (measured)", kernel->name,
                    frt_quantity(kernel->seconds, FRT_UNIT_SECONDS).text,
                    frt_quantity(kernel->seconds / sum, FRT_UNIT_PERCENT).text);
-        frt_bars_segment(bars, run->seconds * kernel->seconds / sum, i, kernel->name, text);
+        frt_bars_segment(bars, run->seconds * kernel->seconds / sum, i, kernel->name + skipped,
+                         text);
     }
     frt_format(text, sizeof text, "%.200s (%s)", run->plan, kind_of(run));
     frt_format(figure, sizeof figure, "%s, %s", frt_quantity(run->seconds, FRT_UNIT_SECONDS).text,

@@ -105,7 +105,7 @@ static void say_headline(verdict *to)
                 ? "There are no counts of FLOPs or bytes to hold against this device's limit."
                 : "This device's limit is not known: run frtune calibrate with this database.");
     else if (to->run || to->nparts == 1)
-        say(to, FRT_BASIS_MODELLED, "%s runs at %s of this device's limit, bound by %s.",
+        say(to, FRT_BASIS_MODELLED, "%s runs at %s of this device's limit, bound mainly by %s.",
             to->run ? to->run->key.name : to->parts[0].name, percent(fraction).text,
             main_bound(to));
     else
@@ -252,8 +252,31 @@ static void say_bus(verdict *to)
             "Nothing while kernels were timed. A solver run would give its bytes for each step.");
 }
 
+/* A solver's data stay on the device, so its speed is the whole answer. */
+static bool say_case_offload(verdict *to)
+{
+    const frt_report *report = to->subject->report;
+    for (const frt_report_view *cpu = report->views; cpu < report->views + report->nviews; cpu++) {
+        bool comparable =
+            cpu->device->info.language == FRT_C && cpu->precision == to->run->key.precision;
+        for (int i = 0; comparable && i < cpu->ncases; i++) {
+            const frt_db_run *there = cpu->cases[i].lead;
+            if (!there || strcmp(there->key.hash, to->run->key.hash) != 0)
+                continue;
+            say(to, FRT_BASIS_MEASURED, "The case has %s the speed that it has on %s.",
+                frt_quantity(frt_run_gain(to->run, there), FRT_UNIT_RATIO).text,
+                cpu->device->label);
+            return true;
+        }
+    }
+    return false;
+}
+
 static void say_offload(verdict *to)
 {
+    to->question = "Is the GPU worth it?";
+    if (!to->subject->view->device->info.is_gpu || (to->run && say_case_offload(to)))
+        return;
     const frt_report_view *view = to->subject->view;
     double alone = 0, copies = 0;
     double paired_alone = 0, paired_copies = 0, on_cpu = 0; /* of those that a cpu has too */
@@ -272,7 +295,6 @@ static void say_offload(verdict *to)
     }
     if (alone == 0)
         return;
-    to->question = "Is the GPU worth it?";
     say(to, FRT_BASIS_MODELLED, "With pinned copies around every launch, kernels take %s as long.",
         frt_quantity(1 + copies / alone, FRT_UNIT_RATIO).text);
     if (on_cpu == 0) {
@@ -297,8 +319,9 @@ static void say_beaten(verdict *to)
     for (int i = 0; i < calibration->nbeaten; i++) {
         const frt_beaten *event = &calibration->beaten[i];
         frt_unit unit = strstr(event->ceiling, "peak") ? FRT_UNIT_FLOP_RATE : FRT_UNIT_BYTE_RATE;
-        say(to, FRT_BASIS_MEASURED, "%s reached %s, over the %s ceiling of %s, which is now %s.",
-            event->kernel, frt_quantity(event->rate, unit).text, event->ceiling,
+        say(to, FRT_BASIS_MEASURED,
+            "%s reached %s, over the %s ceiling of %s; measured again, that is %s.", event->kernel,
+            frt_quantity(event->rate, unit).text, event->ceiling,
             frt_quantity(event->before, unit).text, frt_quantity(event->after, unit).text);
     }
 }

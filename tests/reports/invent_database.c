@@ -205,6 +205,7 @@ static frt_status put_everything(invention *all)
     FRT_TRY(put_calibrated_device(all));
     for (int i = 0; i < 4; i++)
         FRT_TRY(put_kernel(all, i, FRT_F64));
+    FRT_TRY(put_run(all, "chain", 6, true));
 
     all->device = (frt_device_info){.backend = "opencl", .language = FRT_OPENCL, .is_gpu = true};
     frt_format(all->device.name, sizeof all->device.name, "%s", all->name);

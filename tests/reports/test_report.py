@@ -59,19 +59,21 @@ def in_browser(scratch, *options):
 def test_verdict_of_a_solver_run(frtune, invent):
     invent()
     verdict = answers(frtune.json("report"))
-    assert verdict.startswith("sample runs at 50% of this device's limit, bound by memory")
+    assert verdict.startswith("sample runs at 50% of this device's limit, bound mainly by memory")
     assert "35.0 GDoF/s" in verdict
     assert "4.00× the speed of the chain" in verdict
     assert "all but 1.00 ms of 2.00 ms: 50% of that is in faces, 50% in volume" in verdict
     assert "48 B up to the device and 16 B down" in verdict
+    assert "3.00× the speed that it has on Invented CPU" in verdict
 
 
 def test_verdict_of_kernels_and_of_an_uncalibrated_device(frtune, invent):
     invent()
-    report = frtune.json("report")
-    verdict = answers(report, device="Invented CPU (cpu, 16 threads)")
-    assert verdict.startswith("The 4 tuned kernels run at 80% of this device's limit")
+    verdict = answers(frtune.json("report", "*-p[123]"))
+    assert verdict.startswith("The 3 tuned kernels run at 80% of this device's limit")
     assert "2.00× the speed of the defaults" in verdict
+    assert "40.0× the CPU's speed, so the GPU wins from 2 launches" in verdict
+    report = frtune.json("report")
     assert "limit is not known" in answers(report, device="sample (opencl)")
     assert rows(report, "kernels", device="sample (opencl)")[0]["roofline_fraction"] is None
 
