@@ -12,8 +12,9 @@
 #include "solver/run/checkpoint.h"
 #include "solver/run/state.h"
 
-/* Steps between looks for NaNs, in a case that has no nancheck plugin. */
-enum { USUAL_NANCHECK = 10 };
+/* Steps between looks for NaNs, in a case that has no nancheck plugin. A look reads the solution
+   and waits for the device, so only a small case on a CPU has one after every step. */
+enum { USUAL_NANCHECK = 10, SMALL_CASE_DOFS = 1 << 20 };
 
 /* What the controller takes a NaN error norm for. */
 static const double BROKEN_DOWN = 100;
@@ -137,17 +138,21 @@ static frt_status check_finite(frt_run *run, frt_error *err)
                     frt_text_string(&run->checkpoint));
 }
 
-static bool nancheck_due(const frt_run *run)
+static int64_t nancheck_interval(const frt_run *run)
 {
-    bool has_plugin = false;
+    int64_t steps = INT64_MAX;
     for (int i = 0; i < run->setup->nplugins; i++) {
         const frt_plugin_setup *plugin = &run->setup->plugins[i];
-        if (plugin->kind == FRT_PLUGIN_NANCHECK && run->clock.accepted % plugin->nsteps == 0)
-            return true;
-        has_plugin |= plugin->kind == FRT_PLUGIN_NANCHECK;
+        if (plugin->kind == FRT_PLUGIN_NANCHECK && plugin->nsteps < steps)
+            steps = plugin->nsteps;
     }
-    /* The controller accepts no step that is not finite. */
-    return !has_plugin && !run->setup->adaptive && run->clock.accepted % USUAL_NANCHECK == 0;
+    if (steps < INT64_MAX || run->setup->adaptive) /* the controller accepts only finite steps */
+        return steps;
+    bool cheap =
+        !frt_device_describe(run->device)->is_gpu && frt_run_describe(run).dofs <= SMALL_CASE_DOFS;
+    steps = cheap ? 1 : USUAL_NANCHECK;
+    frt_comm_reduce_int(&steps, 1, FRT_COMM_MAX);
+    return steps;
 }
 
 /* Starting */
@@ -170,6 +175,7 @@ frt_status frt_run_start(frt_run *run, frt_flow *flow, frt_device *device, frt_e
 {
     run->flow = flow;
     run->device = device;
+    run->nancheck_steps = nancheck_interval(run);
     if (run->options.restart)
         FRT_TRY(frt_checkpoint_read_solution(run, run->options.restart, err));
     FRT_TRY(check_start(run, err));
@@ -275,7 +281,7 @@ static frt_status step(frt_run *run, bool *stopped, frt_error *err)
         return FRT_OK;
 
     bool has_output = frt_plugins_due(run);
-    if (has_output || nancheck_due(run))
+    if (has_output || run->clock.accepted % run->nancheck_steps == 0)
         FRT_TRY(check_finite(run, err)); /* which waits for the device */
     if (has_output) {
         double began = frt_now();

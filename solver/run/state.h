@@ -34,8 +34,9 @@ struct frt_run {
     double *integrals; /* the flow's, at the last output */
 
     frt_clock clock;
-    double first_t;      /* where this run began */
-    double next_step;    /* 0 at the end */
+    double first_t;   /* where this run began */
+    double next_step; /* 0 at the end */
+    int64_t nancheck_steps;
     int64_t finite_step; /* the last one known to have left the solution finite */
     frt_text checkpoint; /* the last one */
 

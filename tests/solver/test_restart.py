@@ -131,7 +131,7 @@ def test_a_wrong_checkpoint_is_refused(frtune, unbroken, spoil, changes, message
 
 
 def test_a_nan_stops_the_run_and_keeps_the_last_good_checkpoint(frtune):
-    changes = "case.time.dt, case.time.tend = 0.04, 100\ncase.plugins.nancheck = { nsteps = 1 }\n"
+    changes = "case.time.dt, case.time.tend = 0.04, 100"
     message = frtune("solve", write_channel(WRITER + changes), *ON_CPU, status=1).stderr
     found = re.search(
         r"after step (\d+) .* quad element \d+ at \(.+\); .* after step (\d+)", message
@@ -141,6 +141,12 @@ def test_a_nan_stops_the_run_and_keeps_the_last_good_checkpoint(frtune):
         path.name for path in Path().glob("*.h5")
     )
     assert all(np.isfinite(solution(path)).all() for path in Path().glob("*.h5"))
+
+
+def test_the_nancheck_plugin_sets_how_often_to_look(frtune):
+    changes = "case.time.dt, case.time.tend = 0.1, 100\n"
+    changes += "case.plugins.nancheck, case.plugins.integrate.nsteps = { nsteps = 25 }, 1000"
+    assert "after step 25 " in frtune("solve", write_channel(changes), *ON_CPU, status=1).stderr
 
 
 def test_a_rejection_at_the_smallest_step_is_an_error(frtune):
