@@ -16,13 +16,15 @@
 
 /* Settings as "name=a|b|c", from which one value each is drawn. */
 #define CPU "rows=1|3|6|9,copies=1|2|3|4,chunk=8|40|256,pack=0|1,overlap=0|1,prefetch=0|4,"
-#define CPU_STORES "store=cached|streaming,vector=8|16|32|32|64"
+#define CPU_STORES "store=cached|streaming|buffered,vector=8|16|32|32|64"
 #define SHAPE "block=32|64,copies=1|1|2,ahead=0|3|16,order=stream|accumulate,"
 #define COLUMN "mapping=column," SHAPE "width=1|2|4,parts=1|2|3|5,rows=2|5|8,"
 #define TILE "mapping=tile," SHAPE "regroup=0|1,"
 #define PORTABLE "stage=none|shared"
+#define CORES "parts=1|1|3,teams=0|0|1|3,table=global|shared,lockstep=0|1,"
 #define NVIDIA                                                                                     \
-    "stage=none|none|shared|async|bulk,load=cached|l2|once|bypass|wide,store=cached|l2|once|"      \
+    "stage=none|none|shared|async|bulk|ring|ring,load=cached|l2|once|bypass|wide,store=cached|l2|" \
+    "once|"                                                                                        \
     "through"
 
 static const char *const cpu_forms[] = {
@@ -36,7 +38,7 @@ static const char *const opencl_forms[] = {
     COLUMN "form=unrolled,split=rows," PORTABLE,
     COLUMN "form=unrolled,split=k," PORTABLE,
     COLUMN "form=lines," PORTABLE,
-    COLUMN "form=looped," PORTABLE,
+    COLUMN "form=looped,table=global|shared," PORTABLE,
     TILE "form=emulated," PORTABLE,
 };
 
@@ -44,10 +46,10 @@ static const char *const cuda_forms[] = {
     COLUMN "form=unrolled,split=rows," NVIDIA,
     COLUMN "form=unrolled,split=k," NVIDIA,
     COLUMN "form=lines," NVIDIA,
-    COLUMN "form=looped," NVIDIA,
-    TILE "form=m16n8k4,parts=1|3," NVIDIA,
-    TILE "form=m16n8k8,parts=1|3," NVIDIA,
-    TILE "form=m8n8k4,parts=1|3," NVIDIA,
+    COLUMN "form=looped,table=global|shared," NVIDIA,
+    TILE "form=m16n8k4," CORES NVIDIA,
+    TILE "form=m16n8k8," CORES NVIDIA,
+    TILE "form=m8n8k4," CORES NVIDIA,
     "mapping=library,form=gemm",
 };
 

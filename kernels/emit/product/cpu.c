@@ -1,34 +1,22 @@
 /* Products on CPUs. A thread takes a chunk of columns, and sweeps one piece of the matrix at a time
    along it. So only a few rows stream at once, each for long enough to suit the hardware's
    prefetcher, and rows that later pieces need again are still in cache. */
-#include "kernels/emit/product/writer.h"
+#include "kernels/emit/product/cpu.h"
 
 enum {
-    CACHE_LINE = 64,
-    MOST_STACK_BYTES = 1 << 20, /* OpenMP threads have 2 MiB at least */
+    MOST_STACK_BYTES = 3 << 19, /* OpenMP threads have 2 MiB at least */
     PACKED_TOGETHER = 8         /* rows */
 };
 
-typedef struct cpu_frame {
-    frt_product_writer *p;
-    frt_loops loops;
-    int lanes, step, chunk; /* columns in a pack, in all its copies, and in a chunk */
-    int streams;            /* stores bypass the cache */
-    int packs;              /* a chunk of B is first copied into strips one step wide */
-    int prefetch;           /* the distance along the rows in use, in steps; or 0 */
-    int overlap;            /* each piece also prefetches its share of the next chunk of B */
-    int share, shares;      /* the rows in a share, and their table */
-} cpu_frame;
-
-static frt_status read_variant(cpu_frame *f, frt_error *err)
+static frt_status read_variant(frt_cpu_frame *f, frt_error *err)
 {
     static const char *const forms[] = {"lines", "unrolled", "looped", NULL};
     static const frt_cut cuts[] = {FRT_CUT_LINES, FRT_CUT_UNROLLED_PANELS, FRT_CUT_LOOPED_PANELS};
-    static const char *const stores[] = {"cached", "streaming", NULL};
+    static const char *const stores[] = {"cached", "streaming", "buffered", NULL};
     frt_product_writer *p = f->p;
-    int form = 0, height = 0, bytes = 0, native = p->base.device->vector_bytes;
+    int form = 0, store = 0, height = 0, bytes = 0, native = p->base.device->vector_bytes;
     FRT_TRY(frt_product_word(p, "form", forms, &form, err));
-    FRT_TRY(frt_product_word(p, "store", stores, &f->streams, err));
+    FRT_TRY(frt_product_word(p, "store", stores, &store, err));
     FRT_TRY(frt_product_number(p, "rows", 6, 1, 64, &height, err));
     FRT_TRY(frt_product_number(p, "vector", native, p->real_bytes, native, &bytes, err));
     FRT_TRY(frt_product_number(p, "copies", 1, 1, 8, &p->copies, err));
@@ -39,6 +27,11 @@ static frt_status read_variant(cpu_frame *f, frt_error *err)
     if ((bytes & (bytes - 1)) != 0)
         return frt_fail(err, FRT_UNFIT, "vector must be a power of two, not %d", bytes);
 
+    if (store == FRT_STORE_BUFFERED && p->base.graph->lanes != 0)
+        return frt_fail(err, FRT_UNFIT, "store=buffered takes only the row-major layout");
+
+    f->store = (frt_cpu_store)store;
+    f->height = height;
     f->lanes = bytes / p->real_bytes;
     f->step = f->lanes * p->copies;
     int block = p->base.graph->lanes;
@@ -51,44 +44,28 @@ static frt_status read_variant(cpu_frame *f, frt_error *err)
 }
 
 /* Scratch memory, in packs for each step of a chunk. Odd counts spread the steps over the cache. */
-static int strip_packs(const cpu_frame *f)
+static int strip_packs(const frt_cpu_frame *f)
 {
     return f->packs ? (f->p->product.matrix->cols | 1) * f->p->copies : 0;
 }
 
-static int partial_packs(const cpu_frame *f)
+static int partial_packs(const frt_cpu_frame *f)
 {
     return f->loops.passes > 1 ? f->p->product.matrix->rows * f->p->copies : 0;
 }
 
-static int64_t scratch_packs(const cpu_frame *f)
+static int64_t scratch_packs(const frt_cpu_frame *f)
 {
     int64_t steps = f->chunk / f->step;
     return strip_packs(f) * steps + partial_packs(f) * (steps | 1);
 }
 
-/* The builtins stand in for immintrin.h, which takes longer to compile than most kernels. */
-static void write_streaming_store(const cpu_frame *f)
+static int64_t stack_bytes(const frt_cpu_frame *f)
 {
-    frt_text *out = f->p->out;
-    int bits = 8 * f->lanes * f->p->real_bytes;
-    const char *feature = bits == 512 ? "AVX512F" : bits == 256 ? "AVX" : "SSE2";
-    frt_snippet size = frt_snippet_of("%d", bits);
-    frt_line(out, "#if defined(__clang__)");
-    frt_line(out, "#define STREAM(to, value) __builtin_nontemporal_store(value, (vreal *)(to))");
-    if (bits >= 128) {
-        frt_line(out, "#elif defined(__%s__)", feature);
-        frt_line(out, "#define STREAM(to, value) __builtin_ia32_movntp%c%s(to, value)",
-                 f->p->real_bytes == 8 ? 'd' : 's', bits > 128 ? size.text : "");
-    }
-    frt_line(out, "#else");
-    frt_line(out, "#define STREAM(to, value) (*(vreal *)(to) = (value))");
-    frt_line(out, "#endif");
-    frt_line(out, "#define STORE(row, copy, value) if (streams) STREAM(C_AT(row, copy), (value)); "
-                  "else *(ureal *)C_AT(row, copy) = (value)");
+    return scratch_packs(f) * f->lanes * f->p->real_bytes + frt_cpu_box_bytes(f);
 }
 
-static void write_prelude(const cpu_frame *f)
+static void write_prelude(const frt_cpu_frame *f)
 {
     frt_text *out = f->p->out;
     int copies = f->p->copies;
@@ -96,35 +73,48 @@ static void write_prelude(const cpu_frame *f)
     frt_line(out, "typedef vreal pack;");
     frt_line(out, "enum { STEP = %d, CHUNK = %d };", f->step, f->chunk);
     frt_line(out, "#define ZERO splat(0)");
-    frt_line(out, "#define B_AT(row, copy) (b + (row) * ldb + (copy) * %d)", f->lanes);
-    frt_line(out, "#define C_AT(row, copy) (c + (row) * ldc + (copy) * %d)", f->lanes);
-    frt_line(out, "#define STRIP(row, copy) (scratch + step * %d)[(row) * %d + (copy)]",
-             strip_packs(f), copies);
+    frt_line(out, "#define B_AT(row, copy) (b_##row + b_at + (copy) * %d)", f->lanes);
+    frt_line(out, "#define C_AT(row, copy) (c_##row + c_at + (copy) * %d)", f->lanes);
+    frt_line(out,
+             "#define READ(row, copy) (*(const ureal *)(B + b_at + (row) * ldb + (copy) * %d))",
+             f->lanes);
+    frt_line(out, "#define STRIP(row, copy) (strip + (index_t)(row) * %d)[copy]", copies);
     frt_line(out, "#define PARTIAL(row, copy) scratch[%d + ((row) * %d + step) * %d + (copy)]",
              strip_packs(f) * (f->chunk / f->step), f->chunk / f->step | 1, copies);
     frt_line(out, "#define LOAD(row, copy) %s",
              f->packs ? "STRIP(row, copy)" : "(*(const ureal *)B_AT(row, copy))");
+    frt_line(out, "#define GATHER %s", f->packs ? "STRIP" : "READ");
     frt_line(out, "#define FETCH(row, copy) (*(const ureal *)C_AT(row, copy))");
-    if (f->streams)
-        write_streaming_store(f);
-    else
-        frt_line(out, "#define STORE(row, copy, value) *(ureal *)C_AT(row, copy) = (value)");
+    frt_cpu_write_store(f);
     frt_blank_line(out);
 }
 
-/* Opens the loop along a chunk, with `b` and `c` at the step's columns. */
-static void open_sweep(const cpu_frame *f)
+/* Names the start of a row. The empty asm keeps it one register, however often it is used. */
+static void name_row(const frt_cpu_frame *f, int operand, frt_snippet row)
+{
+    const frt_product_writer *p = f->p;
+    char letter = operand == p->product.b ? 'b' : 'c';
+    frt_line(p->out, "%sreal *%c_%s = %c + %s * ld%c;", letter == 'b' ? "const " : "", letter,
+             row.text, letter == 'b' ? 'B' : 'C', row.text, letter);
+    if (p->base.graph->lanes == 0)
+        frt_line(p->out, "__asm__(\"\" : \"+r\"(%c_%s));", letter, row.text);
+}
+
+/* Opens the loop along a chunk. */
+static void open_sweep(const frt_cpu_frame *f)
 {
     const frt_product_writer *p = f->p;
     frt_open(p->out, "for (index_t step = 0; step < sweep; step++)");
-    frt_line(p->out, "const real *const b = B + %s;",
+    frt_line(p->out, "const index_t b_at = %s;",
              frt_product_offset(p, p->product.b, "first + step * STEP").text);
-    frt_line(p->out, "real *const c = C + %s;",
+    frt_line(p->out, "const index_t c_at = %s;",
              frt_product_offset(p, p->product.c, "first + step * STEP").text);
+    if (f->packs)
+        frt_line(p->out, "pack *const strip = scratch + step * %d;", strip_packs(f));
 }
 
 /* How far apart columns are that lie `columns` apart, rounded up to whole blocks. */
-static int64_t distance(const cpu_frame *f, int operand, int columns)
+static int64_t distance(const frt_cpu_frame *f, int operand, int columns)
 {
     const frt_graph *graph = f->p->base.graph;
     if (graph->lanes == 0)
@@ -133,17 +123,17 @@ static int64_t distance(const cpu_frame *f, int operand, int columns)
     return blocks * graph->lanes * graph->operands[operand].points;
 }
 
-static void write_prefetch(const cpu_frame *f, int operand, frt_snippet row, int columns,
+static void write_prefetch(const frt_cpu_frame *f, int operand, frt_snippet row, int columns,
                            int locality)
 {
     const frt_product_writer *p = f->p;
-    for (int lane = 0; lane < f->step; lane += CACHE_LINE / p->real_bytes)
+    for (int lane = 0; lane < f->step; lane += FRT_CACHE_LINE / p->real_bytes)
         frt_line(p->out, "__builtin_prefetch(%s(%s, 0) + %lld, 0, %d);",
                  operand == p->product.b ? "B_AT" : "C_AT", row.text,
                  (long long)distance(f, operand, columns) + lane, locality);
 }
 
-static void write_prefetches(const cpu_frame *f, const frt_loop *loop)
+static void write_prefetches(const frt_cpu_frame *f, const frt_loop *loop)
 {
     const frt_product_writer *p = f->p;
     const frt_batch *batch = loop->batch;
@@ -154,21 +144,23 @@ static void write_prefetches(const cpu_frame *f, const frt_loop *loop)
         return;
     for (int j = 0; batch && !f->packs && j < batch->block.cols; j++)
         write_prefetch(f, p->product.b, frt_snippet_of("in%d", j), ahead, 3);
-    for (int i = 0; i < loop->height && (p->reads_c || !f->streams); i++)
-        if (!batch || !(batch->roles[i] & FRT_LEAVES_PARTIAL))
+    for (int i = 0; i < loop->height && (p->reads_c || f->store == FRT_STORE_CACHED); i++)
+        if (frt_loop_finishes(loop, i))
             write_prefetch(f, p->product.c, frt_snippet_of("out%d", i), ahead, 3);
 }
 
 /* Each loop is a function of its own: compilers are slow on one long one. */
-static void open_function(const cpu_frame *f, frt_snippet name)
+static void open_function(const frt_cpu_frame *f, frt_snippet name)
 {
     frt_text *out = f->p->out;
     int lanes = f->p->base.graph->lanes;
     frt_line(out, "static __attribute__((noinline)) void %s(", name.text);
     frt_line(out, "    const real *B, index_t ldb, real *C, index_t ldc, real alpha, real beta,");
     frt_line(out, "    const real *coefs, const int *indices, index_t first, index_t sweep,");
-    frt_line(out, "    pack *scratch, int streams)");
+    frt_line(out, "    pack *scratch, char *boxes, int streams)");
     frt_open_scope(out);
+    if (f->store == FRT_STORE_STREAMING)
+        frt_line(out, "__asm__(\"\" : \"+r\"(streams));");
     if (lanes > 0)
         frt_line(out, "ldb = ldc = %d;", lanes);
 }
@@ -180,25 +172,44 @@ static void close_levels(frt_text *out, int levels)
     frt_blank_line(out);
 }
 
-static frt_status write_loop(const cpu_frame *f, int index, int pieces_before, frt_error *err)
+static void name_rows(const frt_cpu_frame *f, const frt_loop *loop, int pieces_before)
+{
+    const frt_product_writer *p = f->p;
+    for (int i = 0; i < f->share; i++) {
+        frt_line(p->out, "const int next%d = indices[%d + piece * %d];", i,
+                 f->shares + pieces_before * f->share + i, f->share);
+        name_row(f, p->product.b, frt_snippet_of("next%d", i));
+    }
+    for (int j = 0; loop->batch && j < loop->batch->block.cols; j++)
+        name_row(f, p->product.b, frt_snippet_of("in%d", j));
+    for (int i = 0; i < loop->height; i++) {
+        name_row(f, p->product.c, frt_snippet_of("out%d", i));
+        if (frt_loop_finishes(loop, i))
+            frt_cpu_open_box(f, frt_snippet_of("out%d", i).text, i);
+    }
+}
+
+static frt_status write_loop(const frt_cpu_frame *f, int index, int pieces_before, frt_error *err)
 {
     const frt_loop *loop = &f->loops.items[index];
     frt_text *out = f->p->out;
     open_function(f, frt_snippet_of("pieces%d", index));
     frt_open(out, "for (int piece = 0; piece < %d; piece++)", loop->count);
     frt_loop_write_head(f->p, loop);
-    for (int i = 0; i < f->share; i++)
-        frt_line(out, "const int next%d = indices[%d + piece * %d];", i,
-                 f->shares + pieces_before * f->share + i, f->share);
+    name_rows(f, loop, pieces_before);
     open_sweep(f);
     write_prefetches(f, loop);
     frt_step_rules rules = {.accumulate = true};
     FRT_TRY(frt_loop_write_body(f->p, loop, rules, err));
-    close_levels(out, 3);
+    frt_close(out);
+    for (int i = 0; i < loop->height; i++)
+        if (frt_loop_finishes(loop, i))
+            frt_cpu_empty_box(f, frt_snippet_of("out%d", i).text);
+    close_levels(out, 2);
     return FRT_OK;
 }
 
-static void write_packing(const cpu_frame *f)
+static void write_packing(const frt_cpu_frame *f)
 {
     const frt_product_writer *p = f->p;
     open_function(f, frt_snippet_of("pack_strips"));
@@ -209,24 +220,28 @@ static void write_packing(const cpu_frame *f)
     frt_line(p->out, "const int row = indices[%d + i];",
              frt_add_indices(&p->base, p->used_cols, p->nused));
     for (int copy = 0; copy < p->copies; copy++)
-        frt_line(p->out, "STRIP(row, %d) = *(const ureal *)B_AT(row, %d);", copy, copy);
+        frt_line(p->out, "STRIP(row, %d) = READ(row, %d);", copy, copy);
     close_levels(p->out, 4);
 }
 
-static void write_empty_rows(const cpu_frame *f)
+static void write_empty_rows(const frt_cpu_frame *f)
 {
     const frt_product_writer *p = f->p;
     open_function(f, frt_snippet_of("empty_rows"));
     frt_open(p->out, "for (int i = 0; i < %d; i++)", p->nempty);
     frt_line(p->out, "const int row = indices[%d + i];",
              frt_add_indices(&p->base, p->empty_rows, p->nempty));
+    name_row(f, p->product.c, frt_snippet_of("row"));
+    frt_cpu_open_box(f, "row", 0);
     open_sweep(f);
     frt_product_write_empty_row(p);
-    close_levels(p->out, 3);
+    frt_close(p->out);
+    frt_cpu_empty_box(f, "row");
+    close_levels(p->out, 2);
 }
 
 /* Deals the rows of B out to the pieces, for `overlap`. */
-static frt_status deal_shares(cpu_frame *f, frt_error *err)
+static frt_status deal_shares(frt_cpu_frame *f, frt_error *err)
 {
     frt_product_writer *p = f->p;
     if (!f->overlap || f->loops.pieces == 0)
@@ -241,7 +256,7 @@ static frt_status deal_shares(cpu_frame *f, frt_error *err)
     return FRT_OK;
 }
 
-static frt_status write_functions(cpu_frame *f, frt_error *err)
+static frt_status write_functions(frt_cpu_frame *f, frt_error *err)
 {
     FRT_TRY(deal_shares(f, err));
     if (f->packs)
@@ -253,32 +268,15 @@ static frt_status write_functions(cpu_frame *f, frt_error *err)
     return FRT_OK;
 }
 
-/* Whole steps cover [start, stop). Streaming stores want them on cache lines in every row. */
-static void write_range(const cpu_frame *f)
-{
-    frt_text *out = f->p->out;
-    if (f->streams && f->p->base.graph->lanes == 0) {
-        frt_line(out, "const index_t head = -(unsigned long long)(C + begin) %% %d / sizeof(real);",
-                 CACHE_LINE);
-        frt_line(out, "const index_t start = begin + head < end ? begin + head : end;");
-        frt_line(out, "/* A load waits for a streaming store to the same place in any page. */");
-        frt_line(out, "const int collides = (ldb | ldc) * sizeof(real) %% 1024 == 0 &&");
-        frt_line(out, "    ((unsigned long long)C - (unsigned long long)B - 1) %% 1024 < 512;");
-        frt_line(out, "const int streams = ldc * sizeof(real) %% sizeof(pack) == 0 && !collides;");
-    } else {
-        frt_line(out, "const index_t start = begin;");
-        frt_line(out, "const int streams = (unsigned long long)C %% sizeof(pack) == 0;");
-    }
-    frt_line(out, "const index_t stop = start + (end - start) / STEP * STEP;");
-}
-
-static void write_chunks(const cpu_frame *f)
+static void write_chunks(const frt_cpu_frame *f)
 {
     static const char arguments[] =
-        "B, ldb, C, ldc, alpha, beta, coefs, indices, first, sweep, scratch, streams";
+        "B, ldb, C, ldc, alpha, beta, coefs, indices, first, sweep, scratch, boxes, streams";
     frt_text *out = f->p->out;
     frt_line(out, "pack scratch[%lld] __attribute__((aligned(%d)));",
-             (long long)scratch_packs(f) + 1, CACHE_LINE);
+             (long long)scratch_packs(f) + 1, FRT_CACHE_LINE);
+    frt_line(out, "char boxes[%lld] __attribute__((aligned(%d)));",
+             (long long)frt_cpu_box_bytes(f) + 1, FRT_CACHE_LINE);
     frt_line(out, "#pragma omp for schedule(static) nowait");
     frt_open(out, "for (index_t first = start; first < stop; first += CHUNK)");
     frt_line(out, "const index_t sweep = (stop - first < CHUNK ? stop - first : CHUNK) / STEP;");
@@ -289,16 +287,16 @@ static void write_chunks(const cpu_frame *f)
     if (f->p->nempty > 0)
         frt_line(out, "empty_rows(%s);", arguments);
     frt_close(out);
-    if (f->streams)
+    if (f->store != FRT_STORE_CACHED)
         frt_line(out, "__atomic_thread_fence(__ATOMIC_SEQ_CST);");
 }
 
-static frt_status write_kernel(const cpu_frame *f, frt_error *err)
+static frt_status write_kernel(const frt_cpu_frame *f, frt_error *err)
 {
     const frt_product_writer *p = f->p;
     frt_write_signature(&p->base, 0);
     frt_product_write_names(p);
-    write_range(f);
+    frt_cpu_write_range(f);
     frt_line(p->out, "#pragma omp parallel if (end - begin > CHUNK)");
     frt_open_scope(p->out);
     write_chunks(f);
@@ -315,9 +313,9 @@ static frt_status write_kernel(const cpu_frame *f, frt_error *err)
 
 frt_status frt_product_write_cpu(frt_product_writer *p, frt_error *err)
 {
-    cpu_frame f = {.p = p};
+    frt_cpu_frame f = {.p = p};
     frt_status st = read_variant(&f, err);
-    if (st == FRT_OK && scratch_packs(&f) * f.lanes * p->real_bytes > MOST_STACK_BYTES)
+    if (st == FRT_OK && stack_bytes(&f) > MOST_STACK_BYTES)
         st = frt_fail(err, FRT_UNFIT, "chunks of %d columns need over %d bytes of scratch memory",
                       f.chunk, MOST_STACK_BYTES);
     if (st == FRT_OK) {

@@ -15,7 +15,8 @@ typedef enum frt_stage {
     FRT_STAGE_NONE,
     FRT_STAGE_PLAIN,
     FRT_STAGE_ASYNC,
-    FRT_STAGE_BULK
+    FRT_STAGE_BULK,
+    FRT_STAGE_RING /* not as a tile: each warp of the tile mapping queues its next reads there */
 } frt_stage;
 
 typedef struct frt_gpu_frame {
@@ -23,6 +24,8 @@ typedef struct frt_gpu_frame {
     int width;         /* reals in a pack */
     int places, parts; /* threads in a part, and parts in a block */
     int min_blocks;
+    int teams;        /* if not 0, blocks stay, and hold so many sets of parts that loop apart */
+    int shared_table; /* the form's coefficients are copied to shared memory */
     int load_hint, store_hint;
     frt_stage stage;
     frt_step_rules rules;
@@ -32,8 +35,15 @@ typedef struct frt_gpu_frame {
        reads in B, which it writes in C, and which of the sharers it then is. */
     int sharers;
     const char *b_pack, *c_pack, *sharer;
-    int partial_rows; /* of scratch memory */
+    int partial_rows;        /* of scratch memory */
+    frt_snippet declaration; /* for the top of the kernel */
+    int ring_packs;          /* of shared memory for each thread */
 } frt_gpu_frame;
+
+static inline bool frt_gpu_stages_tile(const frt_gpu_frame *f)
+{
+    return f->stage != FRT_STAGE_NONE && f->stage != FRT_STAGE_RING;
+}
 
 frt_status frt_gpu_read_access(frt_gpu_frame *f, frt_error *err);
 

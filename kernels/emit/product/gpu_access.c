@@ -19,14 +19,20 @@ static const char *const store_hints[] = {"", ".cg", ".cs", ".wt"};
 
 frt_status frt_gpu_read_access(frt_gpu_frame *f, frt_error *err)
 {
-    static const char *const stages[] = {"none", "shared", "async", "bulk", NULL};
-    static const int stage_capability[] = {0, 0, 80, 90};
+    static const char *const stages[] = {"none", "shared", "async", "bulk", "ring", NULL};
+    static const char *const tables[] = {"global", "shared", NULL};
+    static const int stage_capability[] = {0, 0, 80, 90, 80};
     const frt_device_info *device = f->p->base.device;
     int stage = 0;
     FRT_TRY(frt_product_word(f->p, "load", load_names, &f->load_hint, err));
     FRT_TRY(frt_product_word(f->p, "store", store_names, &f->store_hint, err));
     FRT_TRY(frt_product_word(f->p, "stage", stages, &stage, err));
+    FRT_TRY(frt_product_word(f->p, "table", tables, &f->shared_table, err));
     f->stage = (frt_stage)stage;
+    if (f->shared_table) {
+        f->p->table = "table";
+        f->p->table_space = f->p->base.dialect->shared;
+    }
 
     if ((f->load_hint > 0 || f->store_hint > 0) && !device->is_nvidia)
         return frt_fail(err, FRT_UNFIT, "cache hints need an NVIDIA GPU");
@@ -37,6 +43,8 @@ frt_status frt_gpu_read_access(frt_gpu_frame *f, frt_error *err)
         (device->language != FRT_CUDA || device->capability < stage_capability[stage]))
         return frt_fail(err, FRT_UNFIT, "stage=%s needs CUDA and compute capability %d",
                         stages[stage], stage_capability[stage] / 10);
+    if (stage == FRT_STAGE_RING && !frt_variant_is(f->p->base.variant, "mapping", "tile"))
+        return frt_fail(err, FRT_UNFIT, "stage=ring needs mapping=tile");
     if (stage == FRT_STAGE_BULK && f->p->base.graph->lanes != 0)
         return frt_fail(err, FRT_UNFIT, "stage=bulk takes only the row-major layout");
     return FRT_OK;

@@ -18,16 +18,28 @@ static int coefs_per_step(const frt_product_writer *p, int height)
     return (height + coefs_per_read(p) - 1) / coefs_per_read(p) * coefs_per_read(p);
 }
 
-static frt_status add_panel_coefs(const frt_product_writer *p, const frt_matrix *block, int *start,
-                                  frt_error *err)
+/* Whether to multiply by a few zeros rather than look each column up. */
+static bool fills_panels(const frt_product_writer *p, const frt_batches *batches)
 {
-    size_t step = coefs_per_step(p, block->rows);
+    int64_t steps = 0, most = batches->pieces * p->product.matrix->cols;
+    for (int b = 0; b < batches->count; b++)
+        steps += (int64_t)batches->items[b].count * batches->items[b].block.cols;
+    int percent = p->base.device->language == FRT_C ? 98 : 85;
+    return p->nused == p->product.matrix->cols && 100 * steps >= percent * most;
+}
+
+/* Column by column, for the panel whose rows and columns are `members`. */
+static frt_status add_panel_coefs(const frt_product_writer *p, const frt_loop *loop,
+                                  const int *members, int steps, int *start, frt_error *err)
+{
+    size_t step = coefs_per_step(p, loop->height);
     double *values = NULL;
-    FRT_TRY(FRT_ALLOC(values, step * block->cols, err));
-    for (int i = 0; i < block->rows; i++)
-        for (int j = 0; j < block->cols; j++)
-            values[j * step + i] = *frt_matrix_at(block, i, j);
-    *start = frt_add_coefs(&p->base, values, step * block->cols);
+    FRT_TRY(FRT_ALLOC(values, step * steps, err));
+    for (int i = 0; i < loop->height; i++)
+        for (int j = 0; j < steps; j++)
+            values[j * step + i] = *frt_matrix_at(p->product.matrix, members[i],
+                                                  loop->dense ? j : members[loop->height + j]);
+    *start = frt_add_coefs(&p->base, values, step * steps);
     free(values);
     return FRT_OK;
 }
@@ -35,18 +47,15 @@ static frt_status add_panel_coefs(const frt_product_writer *p, const frt_matrix 
 static frt_status list_panels(const frt_product_writer *p, const frt_batch *batch, frt_loop *loop,
                               int *entries, frt_error *err)
 {
-    int coefs = 0, height = loop->height, steps = batch->block.cols;
-    FRT_TRY(add_panel_coefs(p, &batch->block, &coefs, err));
+    int height = loop->height, steps = loop->dense ? p->product.matrix->cols : batch->block.cols;
     for (size_t piece = 0; piece < (size_t)batch->count; piece++) {
         const int *members = batch->members + piece * frt_batch_stride(batch);
         int *entry = entries + (size_t)loop->count++ * loop->stride;
         memcpy(entry, members, height * sizeof *entry);
         entry[height + PANEL_STEPS] = steps;
-        entry[height + PANEL_COLS] = frt_add_indices(&p->base, members + height, steps);
-        entry[height + PANEL_COEFS] = coefs;
-        loop->dense &= steps == p->product.matrix->cols;
-        for (int j = 0; j < steps; j++)
-            loop->dense &= members[height + j] == j;
+        if (!loop->dense)
+            entry[height + PANEL_COLS] = frt_add_indices(&p->base, members + height, steps);
+        FRT_TRY(add_panel_coefs(p, loop, members, steps, &entry[height + PANEL_COEFS], err));
     }
     return FRT_OK;
 }
@@ -56,7 +65,8 @@ static frt_status add_looped(const frt_product_writer *p, int height, frt_loops 
                              frt_error *err)
 {
     frt_batches *batches = &loops->batches;
-    frt_loop loop = {.height = height, .stride = height + PANEL_FIELDS, .dense = true};
+    frt_loop loop = {
+        .height = height, .stride = height + PANEL_FIELDS, .dense = fills_panels(p, batches)};
     int *entries = NULL;
     FRT_TRY(FRT_ARENA_ALLOC(&batches->arena, entries, batches->pieces * loop.stride, err));
     for (int b = 0; b < batches->count; b++)
@@ -125,7 +135,7 @@ void frt_loop_write_head(const frt_product_writer *p, const frt_loop *loop)
             frt_line(p->out, "const int in%d = %s;", j, member(loop, loop->height + j).text);
         return;
     }
-    frt_line(p->out, "%sconst real *const panel = coefs + %s;", global,
+    frt_line(p->out, "%sconst real *const panel = %s + %s;", p->table_space, p->table,
              member(loop, loop->height + PANEL_COEFS).text);
     if (loop->dense)
         return;
@@ -137,19 +147,18 @@ void frt_loop_write_head(const frt_product_writer *p, const frt_loop *loop)
 static void write_panel_step(const frt_product_writer *p, const frt_loop *loop)
 {
     int per_read = coefs_per_read(p);
-    const char *global = p->base.dialect->global;
-    frt_line(p->out, "%sconst real *const a = panel + k * %d;", global,
+    const char *space = p->table_space;
+    frt_line(p->out, "%sconst real *const a = panel + k * %d;", space,
              coefs_per_step(p, loop->height));
     for (int copy = 0; copy < p->copies; copy++)
-        frt_line(p->out, "const pack x%d = LOAD(%s, %d);", copy, loop->dense ? "k" : "inputs[k]",
+        frt_line(p->out, "const pack x%d = GATHER(%s, %d);", copy, loop->dense ? "k" : "inputs[k]",
                  copy);
     for (int i = 0; i < loop->height; i++) {
         frt_snippet coef = per_read == 1
                                ? frt_snippet_of("a[%d]", i)
                                : frt_snippet_of("a%d.%c", i / per_read, "xyzw"[i % per_read]);
         if (per_read > 1 && i % per_read == 0)
-            frt_line(p->out, "const quad a%d = *(%sconst quad *)(a + %d);", i / per_read, global,
-                     i);
+            frt_line(p->out, "const quad a%d = *(%sconst quad *)(a + %d);", i / per_read, space, i);
         for (int copy = 0; copy < p->copies; copy++)
             frt_line(p->out, "y%d_%d = y%d_%d + %s * x%d;", i, copy, i, copy, coef.text, copy);
     }

@@ -109,6 +109,8 @@ frt_status frt_emit_product(const frt_graph *graph, const frt_variant *variant,
     if (!frt_product_recognise(graph, &p.product))
         return frt_fail(err, FRT_UNFIT, "%s is not a single product", graph->name);
     p.base = frt_write_start(graph, variant, device, out);
+    p.table = "coefs";
+    p.table_space = p.base.dialect->global;
     p.reads_c = p.product.beta.scalar >= 0 || p.product.beta.value != 0;
     if (frt_variant_is(variant, "mapping", "library"))
         return write_library(&p, err);

@@ -118,6 +118,8 @@ frt_status frt_product_write_entry(const frt_product_writer *p, frt_error *err)
     frt_arena_free(&arena);
 
     frt_line(p->out, "real sum = 0;");
+    if (p->base.device->language != FRT_C)
+        frt_line(p->out, "#pragma unroll 4");
     frt_line(p->out, "for (int k = indices[%d + row]; k < indices[%d + row]; k++)", rows.starts,
              rows.starts + 1);
     frt_line(p->out, "    sum += coefs[%d + k] * B[indices[%d + k] * ldb + %s];", rows.values,

@@ -4,6 +4,7 @@
    each row at a time. The frame of each device defines how they are reached:
 
        LOAD(row, copy)          a pack of B
+       GATHER(row, copy)        the same, for a row that changes within a piece
        FETCH(row, copy)         a pack of C
        STORE(row, copy, value)  writes a pack of C
        PARTIAL(row, copy)       a pack of scratch memory, to read or to assign
@@ -26,6 +27,7 @@ typedef struct frt_product_writer {
     int real_bytes;
     int copies;
     bool reads_c;
+    const char *table, *table_space; /* `coefs`, or a copy of it, and its address space */
 
     /* What the matrix touches. Empty rows are listed only if beta changes them. */
     int *used_cols, *empty_rows;
@@ -81,6 +83,12 @@ typedef struct frt_loop {
     const frt_batch *batch; /* its code is unrolled. Or NULL: it loops over a panel's columns */
     bool dense;             /* such panels use every column */
 } frt_loop;
+
+/* Whether row `i` of its pieces goes to C, and not to scratch memory. */
+static inline bool frt_loop_finishes(const frt_loop *loop, int i)
+{
+    return !loop->batch || !(loop->batch->roles[i] & FRT_LEAVES_PARTIAL);
+}
 
 /* Starts as {0}. */
 typedef struct frt_loops {

@@ -1,7 +1,8 @@
 -- C = alpha A B + beta C, for a small constant A and a short, very wide B.
 local frt = require "frtune"
-local cpu = require "kernels.product.cpu"
-local gpu = require "kernels.product.gpu"
+local choices = require "kernels.product.choices"
+local cpu_forms = require "kernels.product.cpu"
+local gpu_forms = require "kernels.product.gpu"
 local operands = require "frtune.operands"
 local trace = require "frtune.trace"
 local native = require "frtune.native"
@@ -24,6 +25,7 @@ local native = require "frtune.native"
 ---@field cols integer
 ---@field nonzeros integer
 ---@field factored boolean its lines repeat, as those of a tensor product do
+---@field is_large_and_dense boolean as a GEMM likes it
 ---@field reads_c boolean
 ---@field real_bytes integer
 ---@field lanes integer
@@ -68,6 +70,7 @@ local function survey(settings, structure, device, facts)
     nonzeros = matrix.nonzeros,
     factored = 2 * structure.line_terms <= matrix.nonzeros
       and structure.line_terms <= MOST_LINE_TERMS,
+    is_large_and_dense = matrix.nonzeros >= math.max(100000, matrix.rows * matrix.cols / 3),
     reads_c = (settings.beta or 0) ~= 0,
     real_bytes = facts.real_bytes,
     lanes = facts.lanes,
@@ -93,14 +96,6 @@ return function(settings)
   local B = frt.field("B", { points = matrix.cols })
   local C = frt.field("C", { points = matrix.rows })
 
-  ---@param rule "space"|"default"
-  local function by_device(rule)
-    return function(device, facts)
-      local rules = device.backend == "cpu" and cpu or gpu
-      return rules[rule](survey(settings, structure, device, facts), device)
-    end
-  end
-
   return frt.kernel(settings.name) {
     inputs = { B, beta ~= 0 and C or nil },
     outputs = { C },
@@ -109,7 +104,9 @@ return function(settings)
       local product = scaled(alpha, frt.apply(matrix, q.B))
       return { C = beta == 0 and product or product + scaled(beta, q.C) }
     end,
-    space = by_device "space",
-    default = by_device "default",
+    space = function(device, facts)
+      local forms = device.backend == "cpu" and cpu_forms or gpu_forms
+      return choices.space(forms(survey(settings, structure, device, facts), device))
+    end,
   }
 end

@@ -1,0 +1,98 @@
+"""frtune's operator products beside GiMMiK and cuBLAS, or LIBXSMM and OpenBLAS.
+
+All run in this process on the same arrays, and only kernels that give the right answer count. On
+OpenCL, whose buffers no peer can share, the times are those that the tuner verified and measured.
+"""
+
+import argparse
+import fnmatch
+import json
+import os
+import sys
+from pathlib import Path
+from typing import Any
+
+os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "4")  # idle threads must not spin through others
+
+from operators import frtune_api, gimmik_kernels, problems, summary  # noqa: E402
+from operators.bench import Bench  # noqa: E402
+
+
+def parse() -> argparse.Namespace:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("build", type=Path, help="the folder with frtune and libfrtune.so")
+    parser.add_argument("--device", choices=("cpu", "cuda", "opencl"), help="default: cuda or cpu")
+    parser.add_argument("--precision", choices=("f64", "f32"), default="f64")
+    parser.add_argument("--only", nargs="+", default=["*"], help="patterns over the 65 operators")
+    parser.add_argument("--matrices", type=Path, help="a folder of .mtx files; default: built in")
+    parser.add_argument("--trials", type=int, help="new ones for each; default: up to 40 in all")
+    parser.add_argument("--out", type=Path, help="for the database, the caches and the results")
+    parser.add_argument("--xsmm", type=Path, default="libxsmm.so.2")
+    options = parser.parse_args()
+    options.program = options.build / "frtune"
+    options.out = options.out or options.build / "bench-operators"
+    options.database = options.out / "operators.db"
+    if options.device is None:
+        devices = frtune_api.run(options.program, "devices")["devices"]
+        options.device = "cuda" if any(one["backend"] == "cuda" for one in devices) else "cpu"
+    return options
+
+
+def open_bench(options: argparse.Namespace, chosen: list[problems.Problem]) -> Bench:
+    if options.device == "cpu":
+        from operators.on_cpu import CpuBench
+
+        return CpuBench(chosen[0].dtype, options.out, options.xsmm)
+    from operators.on_cuda import CudaBench
+
+    bench = CudaBench(chosen[0].dtype, options.out / "gimmik")
+    if options.device == "cuda":
+        gimmik_kernels.prepare(bench.cache, chosen, bench.capability)
+    return bench
+
+
+def from_tuner(bench: Bench, problem: problems.Problem, tuned: dict[str, Any]) -> dict[str, Any]:
+    return {
+        "n": tuned["n"],
+        "bandwidth": bench.bandwidth(),
+        "seconds": {"frtune": tuned["seconds"]},
+        "variants": {"frtune": tuned["variant"]},
+        "wrong": [],
+    }
+
+
+def main() -> None:
+    options = parse()
+    options.out.mkdir(parents=True, exist_ok=True)
+    chosen = [
+        problems.load(name, options.precision, options.matrices, options.program)
+        for name in problems.NAMES
+        if any(fnmatch.fnmatch(name, pattern) for pattern in options.only)
+    ]
+    settings = ["--device", options.device, "--db", options.database]
+    settings += ["--budget", options.trials] if options.trials else []
+    tuned, tuning_seconds = frtune_api.tune(options.program, chosen, settings)
+
+    bench = open_bench(options, chosen)
+    library = frtune_api.Library(options.build / "libfrtune.so", options.database, options.device)
+    results: dict[str, Any] = {"device": options.device, "precision": options.precision}
+    results["hardware"] = bench.hardware
+    results |= {"peak": bench.peak(), "tuning_seconds": tuning_seconds, "operators": {}}
+    stem = options.out / f"{options.device}-{options.precision}"
+    for problem in chosen:
+        print(problem.name, end=" ", file=sys.stderr, flush=True)
+        if options.device == "opencl":
+            row = from_tuner(bench, problem, tuned[problem.name])
+        else:
+            row = bench.measure(problem, library, tuned[problem.name]["n"])
+        row["floor"] = row["n"] * problem.floor(row["bandwidth"], results["peak"])
+        results["operators"][problem.name] = row
+        stem.with_suffix(".json").write_text(json.dumps(results, indent=1))
+
+    stem.with_suffix(".md").write_text(summary.table(results))
+    print("\n" + summary.table(results), flush=True)
+    summary.plot(results, stem.with_suffix(".svg"))
+
+
+if __name__ == "__main__":
+    main()
