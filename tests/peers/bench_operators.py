@@ -8,6 +8,9 @@ import argparse
 import fnmatch
 import json
 import os
+import platform
+import shutil
+import subprocess
 import sys
 from pathlib import Path
 from typing import Any
@@ -27,22 +30,38 @@ def parse() -> argparse.Namespace:
     parser.add_argument("--matrices", type=Path, help="a folder of .mtx files; default: built in")
     parser.add_argument("--trials", type=int, help="new ones for each; default: up to 40 in all")
     parser.add_argument("--out", type=Path, help="for the database, the caches and the results")
-    parser.add_argument("--xsmm", type=Path, default="libxsmm.so.2")
+    parser.add_argument("--xsmm", type=Path, help="a conda prefix with LIBXSMM 2.0; or it is made")
     options = parser.parse_args()
     options.program = options.build / "frtune"
     options.out = options.out or options.build / "bench-operators"
     options.database = options.out / "operators.db"
+    options.xsmm = options.xsmm or options.out / "xsmm"
     if options.device is None:
         devices = frtune_api.run(options.program, "devices")["devices"]
         options.device = "cuda" if any(one["backend"] == "cuda" for one in devices) else "cpu"
     return options
 
 
+def provide_xsmm(prefix: Path) -> None:
+    """conda-forge's build needs glibc 2.38. On an older system, start again under conda's own."""
+    if not prefix.exists():
+        conda = next(filter(shutil.which, ("micromamba", "mamba", "conda")), None)
+        if conda is None:
+            sys.exit("LIBXSMM 2.0 comes from conda-forge: install micromamba, or give --xsmm")
+        create = [conda, "create", "-y", "-p", str(prefix.resolve()), "-c", "conda-forge"]
+        subprocess.run([*create, "libxsmm=2.0.0", "sysroot_linux-64=2.39"], check=True)
+    if tuple(map(int, platform.libc_ver()[1].split("."))) < (2, 38):
+        newer = prefix.resolve() / "x86_64-conda-linux-gnu/sysroot/lib64"
+        loader = str(newer / "ld-linux-x86-64.so.2")
+        folders = f"{newer}:/usr/lib/x86_64-linux-gnu:/usr/lib64"
+        os.execv(loader, [loader, "--library-path", folders, sys.executable, *sys.argv])
+
+
 def open_bench(options: argparse.Namespace, chosen: list[problems.Problem]) -> Bench:
     if options.device == "cpu":
         from operators.on_cpu import CpuBench
 
-        return CpuBench(chosen[0].dtype, options.out, options.xsmm)
+        return CpuBench(chosen[0].dtype, options.out, options.xsmm / "lib/libxsmm.so.2")
     from operators.on_cuda import CudaBench
 
     bench = CudaBench(chosen[0].dtype, options.out / "gimmik")
@@ -64,6 +83,8 @@ def from_tuner(bench: Bench, problem: problems.Problem, tuned: dict[str, Any]) -
 def main() -> None:
     options = parse()
     options.out.mkdir(parents=True, exist_ok=True)
+    if options.device == "cpu":
+        provide_xsmm(options.xsmm)
     chosen = [
         problems.load(name, options.precision, options.matrices, options.program)
         for name in problems.NAMES

@@ -68,7 +68,7 @@ local function survey(settings, structure, device, facts)
     rows = matrix.rows,
     cols = matrix.cols,
     nonzeros = matrix.nonzeros,
-    factored = 2 * structure.line_terms <= matrix.nonzeros
+    factored = structure.lines > 1 and 2 * structure.line_terms <= matrix.nonzeros
       and structure.line_terms <= MOST_LINE_TERMS,
     is_large_and_dense = matrix.nonzeros >= math.max(100000, matrix.rows * matrix.cols / 3),
     reads_c = (settings.beta or 0) ~= 0,
