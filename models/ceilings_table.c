@@ -94,6 +94,7 @@ static frt_status read_device(lua_State *lua, frt_device_info *info, frt_error *
     if (!is_cpu && !is_cuda && strcmp(info->backend, "opencl") != 0)
         return frt_fail(err, FRT_EINPUT, "backend is cpu, cuda or opencl, not '%s'", info->backend);
     info->language = is_cuda ? FRT_CUDA : FRT_OPENCL;
+    frt_format(info->spec, sizeof info->spec, "%s", info->backend);
     info->is_gpu = !is_cpu;
     info->is_nvidia = is_cuda;
     info->has_f64 = true;

@@ -34,7 +34,7 @@ def test_what_is_missing_comes_with_its_remedy(frtune):
     assert "no-such-cc" in frtune("calibrate", *CPU, env=env, status=1).stderr
 
 
-def test_a_calibration_is_kept_and_reused(frtune, scratch, device):
+def test_a_calibration_has_intervals_and_goes_into_a_named_database(frtune, scratch, device):
     quick = ("calibrate", "--device", device, "--quick", "--cached")
     first = frtune.json(*quick)
     assert not (scratch / "frtune.db").exists()
@@ -44,7 +44,6 @@ def test_a_calibration_is_kept_and_reused(frtune, scratch, device):
 
     second = frtune.json(*quick, "--db", "named.db")
     assert second == stored_calibration("named.db")
-    assert frtune.json(*quick)["created"] == second["created"]
 
 
 @pytest.mark.unsanitized
@@ -56,12 +55,14 @@ def test_the_full_form_sweeps_the_caches_of_a_gpu(frtune, scratch, need_device):
     assert len(result["placements"]["mapped"]["seconds"]) == 5
 
 
-def test_a_kernel_is_timed_in_each_placement(frtune, scratch):
+def test_the_tuners_calibration_is_reused_and_gains_placements(frtune, scratch):
     env = {"FRTUNE_CACHE": str(scratch / "cache"), "OMP_NUM_THREADS": "1"}
     frtune(*SMALL_TUNE, env=env)
+    created = stored_calibration("frtune.db")["created"]
     result = frtune.json(
         "calibrate", *CPU, "--quick", "--cached", "--kernel", "quad-p1-m0", env=env
     )
+    assert result["created"] == created
     assert result["placements"]["kernel"] == "quad-p1-m0"
     assert result["placements"]["device"]["bytes"] == result["placements"]["mapped"]["bytes"] != []
     assert stored_calibration("frtune.db")["placements"] == result["placements"]
