@@ -134,14 +134,10 @@ frt_status frt_ranks_element_costs(const frt_case_context *context,
     memset(costs, 0, FRT_ELEMENT_SHAPES * sizeof *costs);
     if (!context->db)
         return FRT_OK;
-    frt_case_key key;
-    frt_case_key_make(context, &key);
-    frt_db_toolchain toolchain = frt_db_toolchain_of(frt_device_describe(context->device));
     frt_arena arena = {0};
     frt_db_match *matches = NULL;
     int count = 0;
-    frt_status st =
-        frt_db_lookup_plan(context->db, &key.key, &toolchain, &arena, &matches, &count, err);
+    frt_status st = frt_case_winners(context, &arena, &matches, &count, err);
     if (st == FRT_OK && count > 0)
         add_costs(matches->run, costs);
     frt_arena_free(&arena);

@@ -35,10 +35,13 @@ static frt_status load_mesh(frt_simulation *simulation, const frt_simulation_inp
     frt_mesh *mesh = &simulation->mesh;
     FRT_TRY(frt_case_load_mesh(setup, input->mesh_path, &input->warnings, mesh, err));
     FRT_TRY(frt_case_bind(setup, mesh, &input->warnings, err));
-    for (int shape = 0; shape < FRT_ELEMENT_SHAPES; shape++)
+    frt_status st = FRT_OK;
+    for (int shape = 0; shape < FRT_ELEMENT_SHAPES && st == FRT_OK; shape++)
         if (mesh->blocks[shape].count > 0)
-            FRT_TRY(check_jacobians(setup, mesh, shape, err));
-    return FRT_OK;
+            st = check_jacobians(setup, mesh, shape, err);
+    if (st != FRT_OK)
+        frt_error_prefix(err, "%s", input->mesh_path ? input->mesh_path : "the case's mesh");
+    return st;
 }
 
 frt_status frt_simulation_load(frt_simulation *simulation, const frt_simulation_input *input,

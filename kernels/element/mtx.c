@@ -284,6 +284,7 @@ static frt_status read_matrix(reader *in, frt_matrix *out, frt_error *err)
 {
     int64_t entries = 0;
     FRT_TRY(read_banner(in, err));
+    FRT_TRY(end_line(in, "the banner", err));
     FRT_TRY(read_size(in, &entries, out, err));
     if (in->coordinate)
         FRT_TRY(read_coordinates(in, entries, out, err));

@@ -126,17 +126,22 @@ static bool prefer(frt_plan_names *names, const char *name)
     return false;
 }
 
-static frt_status prefer_winner(const frt_case_context *context, frt_plan_names *names,
-                                frt_error *err)
+frt_status frt_case_winners(const frt_case_context *context, frt_arena *arena, frt_db_match **out,
+                            int *count, frt_error *err)
 {
     frt_case_key key;
     frt_case_key_make(context, &key);
     frt_db_toolchain toolchain = frt_db_toolchain_of(frt_device_describe(context->device));
+    return frt_db_lookup_plan(context->db, &key.key, &toolchain, arena, out, count, err);
+}
+
+static frt_status prefer_winner(const frt_case_context *context, frt_plan_names *names,
+                                frt_error *err)
+{
     frt_arena arena = {0};
     frt_db_match *matches = NULL;
     int count = 0;
-    frt_status st =
-        frt_db_lookup_plan(context->db, &key.key, &toolchain, &arena, &matches, &count, err);
+    frt_status st = frt_case_winners(context, &arena, &matches, &count, err);
     for (int i = 0; i < count && st == FRT_OK; i++) {
         if (prefer(names, matches[i].run->plan))
             break;

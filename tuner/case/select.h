@@ -51,6 +51,10 @@ typedef struct frt_case_key {
 
 void frt_case_key_make(const frt_case_context *context, frt_case_key *out);
 
+/* The stored winning plans that could serve the case, best first. It needs a database. */
+frt_status frt_case_winners(const frt_case_context *context, frt_arena *arena, frt_db_match **out,
+                            int *count, frt_error *err);
+
 /* A record of the selection, with `seconds` for each kernel of the plan, all in the arena. */
 frt_status frt_case_describe_run(const frt_case_context *context,
                                  const frt_case_selection *selection, const double *seconds,
