@@ -97,5 +97,19 @@ def test_mistakes_are_refused_before_any_output(frtune, scratch, change, message
     assert [path.name for path in scratch.iterdir()] == ["case.lua"]
 
 
+def test_a_checkpoint_never_replaces_an_input(frtune):
+    message = frtune.refuses("solve", write_channel(), "--checkpoint", "./case.lua")
+    assert "would replace case.lua" in message
+
+
+@pytest.mark.unsanitized
+def test_a_script_solves_twice_under_mpirun(frtune):
+    write_channel()
+    Path("script.lua").write_text('for _ = 1, 2 do require("frtune").solve "case.lua" end')
+    frtune("tune", "script.lua", "--device", "cpu", ranks=2)
+    times = read_columns("integrals.csv")["t"]
+    assert times == [k / 32 for k in range(9)] * 2
+
+
 def test_operands_in_the_wrong_order(frtune):
     assert "a case must follow it" in frtune.refuses("solve", "case.ini", "mesh.msh")

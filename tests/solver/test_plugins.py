@@ -11,6 +11,8 @@ from flow_cases import ADAPTIVE, read_columns, write_channel
 
 PLUGINS = """
 case.constants.ripple = 0
+-- Steps stay stable, since unstable ones magnify round-off into the controller.
+case.time.dt_max, case.time.atol, case.time.rtol = 0.006, 1e-9, 1e-9
 case.plugins.fluidforce_lid = { file = "lid", nsteps = 4, quad_deg = 5, morigin = { 0, 0 } }
 case.plugins.sampler = { file = "points.csv", nsteps = 4, sample_gradients = true,
                          samp_pts = { { 0.3, 0.8 }, { 1, 0.5 } } }

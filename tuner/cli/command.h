@@ -60,8 +60,6 @@ typedef struct frt_command {
 
     /* On failure main prints the message, and exits with 2 for FRT_EINPUT and 1 otherwise. */
     frt_status (*run)(frt_cli *cli, frt_error *err);
-    /* Optional. Called last, after any message has been printed: the place to end MPI. */
-    void (*finish)(frt_cli *cli, frt_status status);
 } frt_command;
 
 /* One parsed command line. Values are checked against their kind before the command runs. */

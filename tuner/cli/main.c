@@ -3,6 +3,7 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "solver/parallel/comm.h"
 #include "tuner/cli/help.h"
 #include "tuner/cli/output.h"
 #include "tuner/worker/spawn.h"
@@ -17,7 +18,7 @@ static bool asks_for_help(const char *word)
     return strcmp(word, "--help") == 0 || strcmp(word, "-h") == 0;
 }
 
-static frt_status run_command(int count, char **words, frt_cli *cli, bool *started, frt_error *err)
+static frt_status run_command(int count, char **words, frt_cli *cli, frt_error *err)
 {
     const frt_command *command = NULL;
     int used = 0;
@@ -31,7 +32,6 @@ static frt_status run_command(int count, char **words, frt_cli *cli, bool *start
         return FRT_OK;
     }
     cli->warnings = (frt_warnings){print_warning, cli};
-    *started = true;
     return command->run(cli, err);
 }
 
@@ -48,7 +48,6 @@ int main(int argc, char **argv)
     frt_cli cli = {0};
     frt_error err = {0};
     frt_status st = FRT_OK;
-    bool started = false;
     if (asks_for_help(argv[1]))
         frt_help_overview(stdout, NULL);
     else if (strcmp(argv[1], "--version") == 0)
@@ -56,15 +55,14 @@ int main(int argc, char **argv)
     else if (argc > 2 && frt_is_command_group(argv[1]) && asks_for_help(argv[2]))
         frt_help_overview(stdout, argv[1]);
     else
-        st = run_command(argc - 1, argv + 1, &cli, &started, &err);
+        st = run_command(argc - 1, argv + 1, &cli, &err);
 
     frt_cli_progress_end();
     if ((fflush(stdout) != 0 || ferror(stdout)) && st == FRT_OK)
         st = frt_fail(&err, FRT_EIO, "cannot write to standard output: %s", strerror(errno));
     if (st != FRT_OK)
         frt_cli_complain(&cli, "error", err.message);
-    if (started && cli.command->finish)
-        cli.command->finish(&cli, st);
+    frt_comm_stop(); /* only now: no rank may exit before the message is out */
     if (st == FRT_OK)
         return 0;
     return st == FRT_EINPUT ? 2 : 1;

@@ -93,8 +93,6 @@ static frt_status run_call(void *context, const frt_script_call *call, json_t **
         cli.warnings = from->cli->warnings;
         st = cli.command->run(&cli, err);
         frt_cli_progress_end();
-        if (cli.command->finish)
-            cli.command->finish(&cli, st);
         if (cli.command == from->cli->command && !frt_cli_given(&cli, "dry-run"))
             json_array_extend(from->tuned, json_object_get(*result, "kernels"));
     }

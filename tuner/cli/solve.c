@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "kernels/base/clock.h"
+#include "kernels/base/file.h"
 #include "solver/parallel/comm.h"
 #include "tuner/cli/output.h"
 #include "tuner/cli/solve_result.h"
@@ -44,6 +45,12 @@ static frt_status check_options(const frt_cli *cli, frt_error *err)
     for (int i = 0; i < FRT_COUNT(of_search) && !tunes && cli->nesting == 0; i++) {
         if (frt_cli_given(cli, of_search[i]))
             frt_warn(&cli->warnings, "--%s does nothing without --tune", of_search[i]);
+    }
+    const char *checkpoint = frt_cli_text(cli, "checkpoint", NULL);
+    for (int i = 0; checkpoint && i <= cli->noperands; i++) {
+        const char *input = i < cli->noperands ? cli->operands[i] : cli->db;
+        if (frt_same_file(checkpoint, input))
+            return frt_fail(err, FRT_EINPUT, "--checkpoint would replace %s", input);
     }
     return frt_strategy_check(cli->strategy, err);
 }
@@ -109,13 +116,6 @@ static frt_status run(frt_cli *cli, frt_error *err)
     return st;
 }
 
-static void finish(frt_cli *cli, frt_status status)
-{
-    (void)status;
-    if (cli->nesting == 0)
-        frt_comm_stop();
-}
-
 const frt_command frt_solve_command = {
     .name = "solve",
     .operands = "[MESH] CASE",
@@ -150,5 +150,4 @@ const frt_command frt_solve_command = {
             {0},
         },
     .run = run,
-    .finish = finish,
 };
