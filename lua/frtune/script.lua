@@ -38,7 +38,7 @@ script.args = {}
 ---@field reused integer
 ---@field failed integer
 
----@alias frt.Target frt.Kernel|frt.Source|string an operator's name, a pattern or a file
+---@alias frt.Target frt.Kernel|frt.Source|table|string a case, an operator, a pattern or a file
 
 ---@return table
 local function engine()
@@ -91,9 +91,16 @@ local function words_of(operands, options)
 end
 
 ---@param value any
+---@return boolean
+local function is_case(value)
+  return type(value) == "table" and rawget(value, "system") ~= nil
+end
+
+---@param value any
 ---@return any[]
 local function as_list(value)
-  return type(value) == "table" and getmetatable(value) == nil and value or { value }
+  local is_list = type(value) == "table" and getmetatable(value) == nil and not is_case(value)
+  return is_list and value or { value }
 end
 
 --- Runs any command, and returns what it prints under --json. A failure is a Lua error.
@@ -118,25 +125,32 @@ function script.calibrate(options)
   return script.command("calibrate", nil, options)
 end
 
+--- Runs a command whose operands may be Lua values: kernels, or one case.
+---@param name string
 ---@param targets any
----@param options frt.Options
+---@param options? frt.Options
 ---@return table
-local function run_tune(targets, options)
-  local names, kernels = {}, {}
+local function run_on(name, targets, options)
+  local names, kernels, case = {}, {}, nil
   for i, target in ipairs(as_list(targets)) do
     if type(target) == "string" then
       names[#names + 1] = target
-    elseif kernel.is_kernel(target) or source.is_source(target) then
+    elseif name ~= "solve" and (kernel.is_kernel(target) or source.is_source(target)) then
       kernels[#kernels + 1] = target
+    elseif is_case(target) and not case then
+      case = target
+    elseif native.is_matrix(target) then
+      trace.fail("target %d is a matrix: make a kernel of it with frt.product", i)
     else
-      trace.fail("target %d is not a frt.kernel, a frt.source or a name; for a matrix, use "
-        .. "frt.product", i)
+      trace.fail("%s cannot take target %d, a %s", name, i, type(target))
     end
   end
-  if #names + #kernels == 0 then
-    trace.fail("there is nothing to tune")
+  if case and kernels[1] then
+    trace.fail("%s takes a case or kernels, not both at once", name)
+  elseif not (case or kernels[1] or names[1]) then
+    trace.fail("there is nothing to %s", name)
   end
-  return engine().command("tune", words_of(names, options), kernels[1] and kernels)
+  return engine().command(name, words_of(names, options or {}), case or kernels[1] and kernels)
 end
 
 --- Tunes kernels, operators, or a mesh and its case, and stores every trial.
@@ -145,7 +159,7 @@ end
 ---@return frt.Tuned[] kernels
 ---@return table all that the command gives
 function script.tune(targets, options)
-  local result = run_tune(targets, options or {})
+  local result = run_on("tune", targets, options)
   return result.kernels, result
 end
 
@@ -158,7 +172,7 @@ function script.spaces(targets, options)
   for name, value in pairs(options or {}) do
     dry[name] = value
   end
-  return run_tune(targets, dry).kernels
+  return run_on("tune", targets, dry).kernels
 end
 
 --- Runs a strategy over a recorded space.
@@ -170,11 +184,11 @@ function script.replay(path, options)
 end
 
 --- Predicts the time of kernels, or of a case, at a size or on a device that was not measured.
----@param targets string|string[]
+---@param targets frt.Target|frt.Target[]
 ---@param options? frt.Options
 ---@return table
 function script.predict(targets, options)
-  return script.command("predict", targets, options)
+  return run_on("predict", targets, options)
 end
 
 --- Writes a report of the database.
@@ -185,11 +199,11 @@ function script.report(options)
 end
 
 --- Solves a flow case.
----@param files string|string[] a mesh and a case, or a case that has its own mesh
+---@param case string|table a file, a case as a table, or a list of a mesh and either
 ---@param options? frt.Options
 ---@return { steps: integer, dofs: integer, gdof_per_s: number, plan: string, kernels: table[] }
-function script.solve(files, options)
-  return script.command("solve", files, options)
+function script.solve(case, options)
+  return run_on("solve", case, options)
 end
 
 --- The records, or those whose names match a shell pattern.

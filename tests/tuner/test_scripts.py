@@ -53,12 +53,14 @@ def test_the_survey_example(frtune, root, scratch):
 def test_a_script_tunes_queries_predicts_and_multiplies(frtune, script):
     path = script("""
         local a = frt.matrix { { 1, 2 }, { 0, 3 }, { 4, 0 } }
-        local tuned = frt.tune(frt.product("small", a, { beta = 1 }), { budget = 1, n = 512 })[1]
+        local small = frt.product("small", a, { beta = 1 })
+        local tuned = frt.tune(small, { budget = 1, n = 512 })[1]
         assert(tuned.n == 512 and tuned.flops > 0 and tuned.seconds > 0)
         local records = frt.db.list("sm*")
         assert(#records == 1 and records[1].name == "small" and records[1].trials == 1)
         assert(#frt.db.list(nil, { db = "other.db" }) == 0)
-        assert(next(frt.db.show("small")) and next(frt.predict("small", { n = 1 << 20 })))
+        assert(frt.db.show("small").records[1].name == "small")
+        assert(frt.predict(small, { n = 1 << 22 }).kernels[1].seconds > tuned.seconds)
 
         local c = frt.multiply(a, frt.matrix { { 1 }, { 10 } }, frt.matrix { { 1 }, { 1 }, { 1 } },
           { beta = 1 })
@@ -71,6 +73,22 @@ def test_a_script_tunes_queries_predicts_and_multiplies(frtune, script):
     result = frtune.json("tune", path, *CPU, "--db", "mine.db")
     assert [kernel["name"] for kernel in result["kernels"]] == ["small"]
     assert len(frtune.json("db", "list", "--db", "mine.db")["records"]) == 1
+
+
+@pytest.mark.unsanitized
+def test_a_script_solves_a_case_that_it_makes(frtune, script):
+    path = script("""
+        for _, cells in ipairs { 3, 4 } do
+          local run = frt.solve {
+            mesh = { box = "quad", cells = { cells, cells }, periodic = "xy" },
+            system = "euler", order = 1, constants = { gamma = 1.4 },
+            time = { scheme = "rk4", dt = 0.0625, tend = 0.125 },
+            initial = { rho = 1, u = 0.1, v = 0, p = 1 },
+          }
+          print(run.steps, run.dofs)
+        end
+    """)
+    assert frtune("tune", path, *CPU).stdout.split() == ["2", "144", "2", "256"]
 
 
 def test_a_script_sees_its_arguments_its_neighbours_and_its_spaces(frtune, script, scratch):
@@ -105,7 +123,7 @@ def test_a_script_sees_its_arguments_its_neighbours_and_its_spaces(frtune, scrip
         ('frt.tune "hex-p9-m0"', "script.lua:2: "),
         ('frt.tune("hex-p1-m0", { bugdet = 1 })', "did you mean --budget?"),
         ('frt.tune("hex-p1-m0", { budget = -1 })', "script.lua:2: --budget"),
-        ("frt.tune(frt.matrix { { 1 } })", "for a matrix, use frt.product"),
+        ("frt.tune(frt.matrix { { 1 } })", "make a kernel of it with frt.product"),
         ("frt.tune {}", "nothing to tune"),
         ('frt.operator "gone.mtx"', "script.lua:2: gone.mtx: cannot open"),
         ('frt.command "worker"', "a script cannot call 'worker'"),
