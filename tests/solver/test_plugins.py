@@ -11,8 +11,6 @@ from flow_cases import ADAPTIVE, read_columns, write_channel
 
 PLUGINS = """
 case.constants.ripple = 0
--- Steps stay stable, since unstable ones magnify round-off into the controller.
-case.time.dt_max, case.time.atol, case.time.rtol = 0.006, 1e-9, 1e-9
 case.plugins.fluidforce_lid = { file = "lid", nsteps = 4, quad_deg = 5, morigin = { 0, 0 } }
 case.plugins.sampler = { file = "points.csv", nsteps = 4, sample_gradients = true,
                          samp_pts = { { 0.3, 0.8 }, { 1, 0.5 } } }
@@ -129,11 +127,17 @@ def test_the_writer_keeps_to_a_region_and_writes_gradients(folder):
 
 
 @pytest.mark.unsanitized
-def test_three_ranks_write_the_same_tables(folder, frtune):
-    frtune("solve", write_channel(ADAPTIVE + PLUGINS), "--device", "cpu", ranks=3)
+@pytest.mark.parametrize(("backend", "ranks"), [("cpu", 3), ("opencl", None), ("cuda", None)])
+def test_other_ranks_and_devices_write_the_same(frtune, need_device, backend, ranks):
+    """With a fixed step, since the controller magnifies round-off in so smooth a flow."""
+    case = write_channel(PLUGINS)
+    frtune("solve", case, "--device", "cpu")
+    names = ("integrals.csv", "lid.csv", "points.csv", "exact.csv")
+    expected = {name: read_columns(Path(name).rename(f"first-{name}")) for name in names}
+    frtune("solve", case, "--device", need_device(backend), ranks=ranks)
     check_regions(frtune.folder)
-    for name in ("integrals.csv", "lid.csv", "points.csv", "exact.csv"):
-        ours, expected = read_columns(name), read_columns(folder / name)
-        assert list(ours) == list(expected)
-        for column, values in expected.items():
-            assert ours[column] == pytest.approx(values, abs=1e-9)
+    for name in names:
+        columns = read_columns(name)
+        assert list(columns) == list(expected[name])
+        for column, values in expected[name].items():
+            assert columns[column] == pytest.approx(values, abs=1e-11)
