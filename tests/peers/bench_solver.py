@@ -1,0 +1,173 @@
+"""Runs frtune and PyFR on the same meshes and cases, checks that they agree, and prints a table."""
+
+import argparse
+import json
+import os
+import shlex
+import shutil
+import subprocess
+import sys
+import time
+from pathlib import Path
+from typing import Any
+
+from solver.work import ALL_WORK, Work, last_integrals, write_case, write_mesh
+
+Figures = dict[str, Any]
+
+TOLERANCES = {"double": 1e-9, "single": 5e-5}
+MIB = 1 << 20
+
+
+def gpu_mib(pid: int) -> int:
+    """What the driver says that a process holds on the GPU, its context included."""
+    query = ["nvidia-smi", "--query-compute-apps=pid,used_memory", "--format=csv,noheader,nounits"]
+    lines = subprocess.run(query, capture_output=True, text=True).stdout.splitlines()
+    return sum(int(line.split(",")[1]) for line in lines if line.startswith(f"{pid},"))
+
+
+class Peer:
+    """A PyFR process, which sets its case up at once and runs it when it is told to."""
+
+    def __init__(self, work: Work, args: argparse.Namespace) -> None:
+        self.work = work
+        self.case = write_case(work, args.data, args.folder, "pyfr")
+        driver = Path(__file__).parent / "solver" / "pyfr_driver.py"
+        backend = "openmp" if work.device == "cpu" else work.device
+        mesh = write_mesh(work, args.data, args.folder)
+        self.process = subprocess.Popen(
+            [*shlex.split(args.python), str(driver), backend, str(mesh), str(self.case)],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            text=True,
+            env=os.environ | ({} if work.device == "cpu" else {"OMP_NUM_THREADS": "1"}),
+        )
+
+    def wait_until_ready(self) -> None:
+        assert self.process.stdout
+        if self.process.stdout.readline().strip() != "ready":
+            sys.exit(f"PyFR could not set {self.work.name} up")
+
+    def run(self) -> Figures:
+        memory = gpu_mib(self.process.pid) if self.work.device == "cuda" else 0
+        figures = json.loads(self.process.communicate("go\n")[0])
+        return figures | {"gpu_mib": memory, "integrals": last_integrals(self.case)}
+
+
+def run_peers(works: list[Work], args: argparse.Namespace) -> dict[str, Figures]:
+    """Setting up takes far longer than running, so several may do it at once. They run alone."""
+    figures = {}
+    for first in range(0, len(works), args.jobs):
+        peers = [Peer(work, args) for work in works[first : first + args.jobs]]
+        for peer in peers:
+            peer.wait_until_ready()
+        for peer in peers:
+            figures[peer.work.name] = peer.run()
+            print(f"PyFR {peer.work.name}: {figures[peer.work.name]}", file=sys.stderr)
+    return figures
+
+
+def frtune(args: argparse.Namespace, *words: str | Path, watch: bool = False) -> Figures:
+    """With `watch`, it also finds the most memory that the command holds on the GPU."""
+    command = [args.frtune, *words, "--db", args.folder / "frtune.db", "--json"]
+    began = time.monotonic()
+    with (args.folder / "result.json").open("w+") as result:
+        process = subprocess.Popen(command, stdout=result)
+        memory = 0
+        while watch and process.poll() is None:
+            memory = max(memory, gpu_mib(process.pid))
+        if process.wait() != 0:
+            sys.exit(f"frtune {words[0]} failed")
+        result.seek(0)
+        return json.load(result) | {"gpu_mib": memory, "wall_seconds": time.monotonic() - began}
+
+
+def run_own(work: Work, args: argparse.Namespace) -> Figures:
+    case = write_case(work, args.data, args.folder, "frtune")
+    problem = [write_mesh(work, args.data, args.folder), case, "--device", work.device]
+    budget = ["--budget", args.budget] if args.budget else []
+    tuning = frtune(args, "tune", *problem, *budget) if args.tune else {"wall_seconds": 0}
+    untuned = frtune(args, "solve", *problem, "--untuned", watch=work.device == "cuda")
+    figures = frtune(args, "solve", *problem, "--profile")
+    if figures["plan"] != untuned["plan"] and work.device == "cuda":
+        untuned["gpu_mib"] = frtune(args, "solve", *problem, watch=True)["gpu_mib"]
+    return figures | {
+        "gpu_mib": untuned["gpu_mib"],
+        "untuned_gdof_per_s": untuned["gdof_per_s"],
+        "tuning_seconds": tuning["wall_seconds"],
+        "integrals": last_integrals(case),
+    }
+
+
+def disagreement(own: Figures, peer: Figures) -> float:
+    pairs = zip(own["integrals"], peer["integrals"], strict=True)
+    return max(abs(a - b) / abs(b) for a, b in pairs)
+
+
+HEADER = (
+    "| Work | PyFR, GDoF/s | frtune | Ratio | Untuned | Plan | Difference "
+    "| GPU MiB, PyFR : frtune | Host MiB | Start-up, s | Tuning, s |\n" + "|---" * 11 + "|"
+)
+
+
+def row(work: Work, own: Figures, peer: Figures) -> str:
+    rate = own["dofs"] * own["rhs_evals"] / own["steps"] / peer["step_seconds"] / 1e9
+    cells = [
+        work.name,
+        f"{rate:.3g}",
+        f"{own['gdof_per_s']:.3g}",
+        f"{own['gdof_per_s'] / rate:.2f}",
+        f"{own['untuned_gdof_per_s']:.3g}",
+        own["plan"],
+        f"{disagreement(own, peer):.0e}",
+        f"{peer['gpu_mib']} : {own['gpu_mib']}" if own["gpu_mib"] else "",
+        f"{peer['host_bytes'] // MIB} : {own['host_bytes'] // MIB}",
+        f"{peer['startup_seconds']:.0f} : {own['startup_seconds']:.1f}",
+        f"{own['tuning_seconds']:.0f}",
+    ]
+    return "| " + " | ".join(cells) + " |"
+
+
+def parse_arguments() -> argparse.Namespace:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("frtune", type=Path)
+    parser.add_argument("--python", default=sys.executable, help="the command for PyFR's Python")
+    parser.add_argument("--data", type=Path, required=True, help="box-mesh and the cases")
+    parser.add_argument("--folder", type=Path, required=True, help="for meshes and results")
+    parser.add_argument("--only", nargs="+", choices=[work.name for work in ALL_WORK])
+    parser.add_argument("--jobs", type=int, default=1, help="PyFR cases to set up at once")
+    parser.add_argument("--budget", help="for tuning each case")
+    parser.add_argument("--no-tune", dest="tune", action="store_false", help="use the database")
+    parser.add_argument("--same-peers", action="store_true", help="keep the folder's PyFR runs")
+    args = parser.parse_args()
+    args.folder = args.folder.resolve()
+    return args
+
+
+def main() -> int:
+    args = parse_arguments()
+    args.folder.mkdir(parents=True, exist_ok=True)
+    has_gpu = shutil.which("nvidia-smi") is not None
+    names = args.only or [work.name for work in ALL_WORK if has_gpu or work.device == "cpu"]
+    works = [work for work in ALL_WORK if work.name in names]
+
+    kept = args.folder / "pyfr.json"
+    peers = json.loads(kept.read_text()) if args.same_peers and kept.exists() else {}
+    wanted = {work.peer_of or work.name for work in works} - set(peers)
+    peers |= run_peers([work for work in ALL_WORK if work.name in wanted], args)
+    kept.write_text(json.dumps(peers))
+
+    agreed = True
+    print(HEADER)
+    for work in works:
+        own, peer = run_own(work, args), peers[work.peer_of or work.name]
+        (args.folder / f"{work.name}.json").write_text(json.dumps(own, indent=1))
+        print(row(work, own, peer), flush=True)
+        agreed &= disagreement(own, peer) <= TOLERANCES[work.precision]
+    if not agreed:
+        print("The two solvers' integrals differ by more than round-off.", file=sys.stderr)
+    return 0 if agreed else 1
+
+
+if __name__ == "__main__":
+    sys.exit(main())
