@@ -36,12 +36,14 @@ end
 ---@return frt.Choice[]
 local function cpu_space(facts)
   local has_matrices, dense = facts.matrices > 0, facts.widest > WIDEST_GATHER
+  local large = facts.operations > SMALL_KERNEL
   return {
     choice("mapping", { "column" }),
-    choice("gather", those { { 100, true }, { 140, has_matrices }, { 50, has_matrices } }),
+    choice("gather", those { { 50, has_matrices and large }, { 100, true }, { 140, has_matrices } }),
     choice("rows", those { { 2, true }, { 4, dense }, { 5, dense } }),
     choice("direct", those { { false, true }, { true, has_matrices } }),
-    choice("prefetch", those { { has_matrices, true }, { not has_matrices, true } }),
+    choice("prefetch", { has_matrices, not has_matrices }),
+    choice("reorder", those { { false, true }, { true, has_matrices or large } }),
     choice("chunk", { 0, 16 }),
   }
 end

@@ -44,7 +44,7 @@ static void write_vector_helpers(const frt_emitter *em)
     frt_text *out = em->out;
     const char *function = em->w.dialect->function;
     frt_write_vector_types(&em->w, em->options.elements);
-    frt_line(out, "typedef vreal value;");
+    frt_line(out, "typedef vreal value, *place;");
     frt_line(out, "typedef __typeof__((value){0} < (value){0}) mask;");
     frt_open(out, "%s value blend(mask where, value a, value b)", function);
     frt_line(out, "return (value)((where & (mask)a) | (~where & (mask)b));");

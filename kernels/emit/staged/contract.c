@@ -189,16 +189,18 @@ static void write_reduction(frt_emitter *em, int node)
     frt_close_items(em);
 }
 
-static void write_class(frt_emitter *em, const frt_stage *stage, const frt_line_class *lines)
+/* A few nodes go through all the classes before the next few do, while they are still in cache. */
+static void write_shares(frt_emitter *em, const frt_stage *stage)
 {
     for (int first = 0; first < stage->count; first += NODES_TOGETHER) {
-        int left = stage->count - first;
-        share it = {stage, lines, stage->nodes + first,
-                    left < NODES_TOGETHER ? left : NODES_TOGETHER};
-        if (stage->method == FRT_BY_LINES)
-            write_lines(em, &it);
-        else
-            write_blocks(em, &it);
+        int count = stage->count - first < NODES_TOGETHER ? stage->count - first : NODES_TOGETHER;
+        for (int c = 0; c < stage->lines.nclasses; c++) {
+            share it = {stage, &stage->lines.classes[c], stage->nodes + first, count};
+            if (stage->method == FRT_BY_LINES)
+                write_lines(em, &it);
+            else
+                write_blocks(em, &it);
+        }
     }
 }
 
@@ -212,10 +214,8 @@ void frt_write_stage(frt_emitter *em, const frt_stage *stage)
     }
     frt_line(em->out, "/* A %d x %d matrix on %d components */", stage->matrix->rows,
              stage->matrix->cols, stage->count);
-    if (stage->method == FRT_BY_TILES) {
+    if (stage->method == FRT_BY_TILES)
         frt_write_tiles(em, stage);
-        return;
-    }
-    for (int c = 0; c < stage->lines.nclasses; c++)
-        write_class(em, stage, &stage->lines.classes[c]);
+    else
+        write_shares(em, stage);
 }

@@ -79,6 +79,6 @@ void frt_write_stage(frt_emitter *em, const frt_stage *stage);
 void frt_write_tile_helpers(const frt_emitter *em);
 void frt_write_tiles(frt_emitter *em, const frt_stage *stage);
 void frt_write_team_prefetch(frt_emitter *em);
-void frt_write_vector_prefetch(frt_emitter *em, int points);
+void frt_write_vector_prefetch(frt_emitter *em, int phase);
 
 #endif

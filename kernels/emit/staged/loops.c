@@ -195,6 +195,10 @@ frt_snippet frt_staged_at(frt_emitter *em, int node, const char *point)
         point = "0";
     if (value->direct)
         return frt_field_read(em, &em->graph->nodes[node].access, point);
+    /* Through a pointer, so that GCC makes the offset part of the instruction. */
+    if (em->options.vectors)
+        return frt_snippet_of(
+            "%s[%d]", frt_let(em, "place", frt_snippet_of("buf + %s", point)).text, value->offset);
     if (!em->options.team)
         return frt_snippet_of("buf[%s + %d]", point, value->offset);
 

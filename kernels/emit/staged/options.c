@@ -47,6 +47,7 @@ static void read_column(reader *r, const frt_graph *graph, const frt_device_info
         out->elements = vector_lanes(graph, device);
         out->pad = 2; /* or equal points of every buffer would share a cache set */
         out->prefetch = setting(r, "prefetch", 0, 0) ? out->elements : -1;
+        out->reorder = setting(r, "reorder", 0, 0);
         out->chunk = setting(r, "chunk", 0, 0);
     } else {
         out->elements = setting(r, "width", 1, 1);

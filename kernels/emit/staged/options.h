@@ -28,6 +28,7 @@ typedef struct frt_options {
     int registers;  /* a cap, or 0 */
     bool fast_math; /* hardware reciprocals, refined to full precision */
     int prefetch;   /* how many elements ahead, or -1 */
+    bool reorder;   /* GCC schedules instructions before it allocates registers */
     int chunk;      /* vectors that an OpenMP thread takes at a time; 0 shares them out at once */
 } frt_options;
 

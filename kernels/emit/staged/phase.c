@@ -8,6 +8,7 @@ typedef struct phase_writer {
     bool *in_scope; /* for each node */
     bool *wanted;   /* scratch, for each node */
     bool *stored;   /* for each store that is the first of its like */
+    int *depth;     /* for each node: see start_slow_operations */
 } phase_writer;
 
 /* Whether this phase is the one to put the node in its buffer. */
@@ -214,18 +215,44 @@ static void write_stores(const phase_writer *pw, bool at_end)
     }
 }
 
+/* A CPU core looks only so far ahead for work to do while it divides. So divisions and roots are
+   started first, and the rest is ordered by how many of those it waits for. Returns the most. */
+static int start_slow_operations(const phase_writer *pw)
+{
+    const frt_graph *graph = pw->em->graph;
+    int deepest = 0;
+    for (int i = 0; i < graph->nnodes; i++) {
+        const frt_node *node = &graph->nodes[i];
+        if (is_leaf(pw, i))
+            continue;
+        bool is_slow = node->op == FRT_OP_DIV || node->op >= FRT_OP_SQRT;
+        for (int j = 0; j < node->ninputs; j++) {
+            if (pw->depth[node->inputs[j]] + is_slow > pw->depth[i])
+                pw->depth[i] = pw->depth[node->inputs[j]] + is_slow;
+        }
+        if (pw->depth[i] > deepest)
+            deepest = pw->depth[i];
+        pw->wanted[i] |= is_slow;
+    }
+    declare_wanted(pw);
+    return deepest;
+}
+
 static void write_body(const phase_writer *pw)
 {
     const frt_graph *graph = pw->em->graph;
     bool conditional = is_conditional(pw);
     if (conditional)
         open_condition(pw);
-    for (int i = 0; i < graph->nnodes; i++) {
-        if (!hands_over(pw, i) && is_leaf(pw, i))
-            continue;
-        declare(pw, i);
-        hand_over(pw, i);
-        write_stores(pw, false);
+    int deepest = pw->em->options.vectors ? start_slow_operations(pw) : 0;
+    for (int depth = 0; depth <= deepest; depth++) {
+        for (int i = 0; i < graph->nnodes; i++) {
+            if (pw->depth[i] != depth || (!hands_over(pw, i) && is_leaf(pw, i)))
+                continue;
+            declare(pw, i);
+            hand_over(pw, i);
+            write_stores(pw, false);
+        }
     }
     declare_store_values(pw, 0, graph->nstores);
     write_stores(pw, true);
@@ -269,24 +296,13 @@ static bool indexes_registers(const phase_writer *pw)
     return false;
 }
 
-static bool is_longest(const frt_schedule *schedule, int index)
-{
-    int longest = 0;
-    for (int p = 1; p < schedule->nphases; p++) {
-        const frt_phase *phase = &schedule->phases[p];
-        if (phase->work * phase->points >
-            schedule->phases[longest].work * schedule->phases[longest].points)
-            longest = p;
-    }
-    return index == longest;
-}
-
 frt_status frt_write_phase(frt_emitter *em, int phase, frt_error *err)
 {
     phase_writer pw = {.em = em, .index = phase, .phase = &em->schedule.phases[phase]};
     FRT_TRY(FRT_ARENA_ALLOC(&em->schedule.arena, pw.in_scope, em->graph->nnodes, err));
     FRT_TRY(FRT_ARENA_ALLOC(&em->schedule.arena, pw.wanted, em->graph->nnodes, err));
     FRT_TRY(FRT_ARENA_ALLOC(&em->schedule.arena, pw.stored, em->graph->nstores, err));
+    FRT_TRY(FRT_ARENA_ALLOC(&em->schedule.arena, pw.depth, em->graph->nnodes, err));
     unsigned faces = 0;
     FRT_TRY(find_faces(&pw, &faces, err));
 
@@ -296,8 +312,8 @@ frt_status frt_write_phase(frt_emitter *em, int phase, frt_error *err)
         frt_open_face_items(em, phase, faces, indexes_registers(&pw));
     else
         frt_open_phase_items(em, pw.phase->points, indexes_registers(&pw));
-    if (em->options.vectors && em->options.prefetch > 0 && is_longest(&em->schedule, phase))
-        frt_write_vector_prefetch(em, pw.phase->points);
+    if (em->options.vectors && em->options.prefetch > 0)
+        frt_write_vector_prefetch(em, phase);
     write_body(&pw);
     if (faces != 0)
         frt_close_face_items(em);

@@ -1,4 +1,6 @@
 /* Asks for the data of later elements while the present ones are computed. */
+#include <math.h>
+
 #include "kernels/emit/staged/emitter.h"
 
 enum { CPU_LINE = 64, GPU_LINE = 128 };
@@ -108,34 +110,72 @@ static void write_vector_slots(frt_emitter *em, const frt_access *access, int po
     frt_leave(em);
 }
 
-/* Each of a phase's `points` iterations fetches its share of the next vector's data. */
-void frt_write_vector_prefetch(frt_emitter *em, int points)
+static void write_vector_field(frt_emitter *em, int operand, int points)
+{
+    int lanes = em->options.elements;
+    int bytes = element_bytes(em->graph, operand);
+    int share = (lanes * bytes + points - 1) / points;
+    /* Links are needed a vector sooner, to find the slots. */
+    int distance = em->graph->operands[operand].kind == FRT_LINKS ? 2 * lanes : lanes;
+    frt_snippet address =
+        frt_snippet_of("(const char *)%s + (e + %d) * %d + i * %d",
+                       frt_operand_name(&em->w, operand).text, distance, bytes, share);
+    write_cache_lines(em, address.text, (share + CPU_LINE - 1) / CPU_LINE);
+}
+
+/* Deals the streams of data out to the phases, in proportion to the time that those take. */
+typedef struct dealer {
+    const frt_schedule *schedule;
+    double *bytes; /* that each phase has been dealt */
+} dealer;
+
+static int deal(const dealer *d, double bytes)
+{
+    int best = 0;
+    double least = INFINITY;
+    for (int p = 0; p < d->schedule->nphases; p++) {
+        const frt_phase *phase = &d->schedule->phases[p];
+        double load = (d->bytes[p] + bytes) / ((double)phase->work * phase->points);
+        if (load < least) {
+            least = load;
+            best = p;
+        }
+    }
+    d->bytes[best] += bytes;
+    return best;
+}
+
+static double slots_bytes(const frt_graph *graph, const frt_access *access)
+{
+    return (double)slot_bytes(graph, access) * __builtin_popcount(access->faces);
+}
+
+/* Each iteration of the phase fetches a piece of the next vector's data. */
+void frt_write_vector_prefetch(frt_emitter *em, int phase)
 {
     const frt_graph *graph = em->graph;
-    int lanes = em->options.elements;
-    if (graph->lanes != lanes)
+    int points = em->schedule.phases[phase].points;
+    dealer d = {&em->schedule, frt_scratch(em, em->schedule.nphases, sizeof(double))};
+    if (graph->lanes != em->options.elements || !d.bytes)
         return;
-    frt_open(em->out, "if (e + %d <= end)", 2 * lanes);
+    frt_open(em->out, "if (e + %d <= end)", 2 * graph->lanes);
     for (int i = 0; i < graph->noperands; i++) {
-        if (graph->operands[i].kind == FRT_SLOTS || !graph->operands[i].read)
-            continue;
-        int bytes = element_bytes(graph, i);
-        int share = (lanes * bytes + points - 1) / points;
-        /* Links are needed a vector sooner, to find the slots. */
-        int distance = graph->operands[i].kind == FRT_LINKS ? 2 * lanes : lanes;
-        frt_snippet address =
-            frt_snippet_of("(const char *)%s + (e + %d) * %d + i * %d",
-                           frt_operand_name(&em->w, i).text, distance, bytes, share);
-        write_cache_lines(em, address.text, (share + CPU_LINE - 1) / CPU_LINE);
+        const frt_operand *operand = &graph->operands[i];
+        if (operand->kind != FRT_SLOTS && operand->read &&
+            deal(&d, element_bytes(graph, i)) == phase)
+            write_vector_field(em, i, points);
     }
     for (int i = 0; i < graph->nnodes; i++) {
-        if (reads_first_component(&graph->nodes[i]))
-            write_vector_slots(em, &graph->nodes[i].access, points);
+        const frt_node *node = &graph->nodes[i];
+        if (reads_first_component(node) && deal(&d, slots_bytes(graph, &node->access)) == phase)
+            write_vector_slots(em, &node->access, points);
     }
     for (int s = 0; s < graph->nstores; s++) {
-        const frt_store *store = &graph->stores[s];
-        if (store->access.faces != 0 && store->access.component == 0 && store->share >= RARE)
-            write_vector_slots(em, &store->access, points);
+        const frt_access *access = &graph->stores[s].access;
+        double share = graph->stores[s].share;
+        if (access->faces != 0 && access->component == 0 && share >= RARE &&
+            deal(&d, share * slots_bytes(graph, access)) == phase)
+            write_vector_slots(em, access, points);
     }
     frt_leave(em);
 }

@@ -223,6 +223,13 @@ static bool receive(frt_schedule *schedule, int p, int index)
     return true;
 }
 
+static int cost_of(const frt_graph *graph, const frt_node *node)
+{
+    if (node->op == FRT_OP_APPLY)
+        return 2 * frt_matrix_widest_row(&graph->matrices[node->index]);
+    return node->op == FRT_OP_FACE_READ ? 8 : 1;
+}
+
 /* Extends `computes` from the phase's results to all that they need and cannot receive. */
 static void fill_phase(frt_schedule *schedule, int p)
 {
@@ -237,7 +244,7 @@ static void fill_phase(frt_schedule *schedule, int p)
         }
         const frt_node *node = &graph->nodes[i];
         frt_value *value = &schedule->values[i];
-        phase->work++;
+        phase->work += cost_of(graph, node);
         if (value->phase < 0 && node->points == phase->points)
             value->phase = p;
         for (int j = 0; j < node->ninputs; j++) {

@@ -32,7 +32,7 @@ typedef struct frt_phase {
     int step; /* -1 for the loads that a team issues first of all */
     int points;
     bool *computes; /* for each node */
-    int work;       /* how many it computes */
+    int work;       /* roughly, instructions at each point */
 } frt_phase;
 
 typedef struct frt_value {

@@ -150,6 +150,11 @@ static int resident_blocks(const frt_options *options)
 
 static frt_status write_kernel(frt_emitter *em, frt_error *err)
 {
+    if (em->options.reorder) {
+        frt_line(em->out, "#ifndef __clang__");
+        frt_line(em->out, "#pragma GCC optimize(\"schedule-insns\", \"sched-pressure\")");
+        frt_line(em->out, "#endif");
+    }
     frt_write_arithmetic_helpers(em);
     frt_write_field_helpers(em);
     frt_write_face_helpers(em);
