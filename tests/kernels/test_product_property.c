@@ -1,13 +1,8 @@
 /* Every form of the product, on random matrices, settings, sizes, strides and factors.
    FRTUNE_PRODUCT_ROUNDS sets how often each form is drawn. */
-#include <setjmp.h>
-#include <stdarg.h>
-#include <stddef.h>
-
-#include <cmocka.h>
 #include <stdlib.h>
-#include <string.h>
 
+#include "tests/support/checks.h"
 #include "tests/support/product_trial.h"
 
 #define PICK(random, ...)                                                                          \
@@ -51,6 +46,22 @@ static const char *const cuda_forms[] = {
     TILE "form=m16n8k8," CORES NVIDIA,
     TILE "form=m8n8k4," CORES NVIDIA,
     "mapping=library,form=gemm",
+};
+
+/* Every form, hint and way of staging on CUDA. */
+static const struct {
+    int capability;
+    frt_precision precision;
+    const char *variant;
+} compiled[] = {
+    {80, FRT_F64, "form=unrolled,order=stream,load=l2,store=l2"},
+    {80, FRT_F32, "form=unrolled,parts=2,split=k,order=accumulate,width=4,load=once,store=once"},
+    {80, FRT_F32, "form=lines,parts=4,width=2,stage=async,load=bypass,store=through"},
+    {90, FRT_F64, "form=lines,parts=4,width=2,stage=bulk,load=wide"},
+    {80, FRT_F32, "form=looped,parts=2,width=4,stage=shared,table=shared,resident=2"},
+    {80, FRT_F64, "mapping=tile,form=m8n8k4,regroup=1,block=64,lockstep=1"},
+    {90, FRT_F64, "mapping=tile,form=m16n8k4,copies=2,parts=2,stage=bulk"},
+    {90, FRT_F64, "mapping=tile,form=m16n8k8,stage=ring,table=shared,teams=2"},
 };
 
 static void draw_variant(frt_random *random, const char *form, frt_text *out)
@@ -169,6 +180,33 @@ static void check_forms(const char *spec, const char *const *forms, int count, i
     frt_device_close(device);
 }
 
+static void nvrtc_compiles_every_cuda_form(void **state)
+{
+    (void)state;
+    lua_State *lua = NULL;
+    frt_device *devices[2] = {0};
+    if (frt_device_open_offline("cuda", 90, &devices[0], NULL) != FRT_OK) {
+        print_message("needs NVRTC\n");
+        skip();
+    }
+    assert_succeeds(frt_device_open_offline("cuda", 80, &devices[1], &err));
+    assert_succeeds(frt_lua_open(&lua, &err));
+    frt_random random = {1};
+    frt_matrix matrix = tensor_matrix(&random, true);
+    for (int i = 0; i < FRT_COUNT(compiled); i++) {
+        product_trial trial = {
+            .problem = {.name = "compiled", .matrix = &matrix, .alpha = 2, .beta = i % 2},
+            .precision = compiled[i].precision,
+            .device = devices[compiled[i].capability == 80],
+        };
+        product_trial_compile(&trial, lua, compiled[i].variant);
+    }
+    frt_matrix_free(&matrix);
+    frt_lua_close(lua);
+    frt_device_close(devices[0]);
+    frt_device_close(devices[1]);
+}
+
 static void every_cpu_form_is_right(void **state)
 {
     (void)state;
@@ -193,6 +231,7 @@ int main(void)
         cmocka_unit_test(every_cpu_form_is_right),
         cmocka_unit_test(every_opencl_form_is_right),
         cmocka_unit_test(every_cuda_form_is_right),
+        cmocka_unit_test(nvrtc_compiles_every_cuda_form),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

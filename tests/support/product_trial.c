@@ -1,13 +1,9 @@
 #include "tests/support/product_trial.h"
 
-#include <setjmp.h>
-#include <stdarg.h>
-#include <stddef.h>
-
-#include <cmocka.h>
 #include <float.h>
-#include <math.h>
 #include <stdlib.h>
+
+#include "tests/support/checks.h"
 
 enum { GUARD = 64 }; /* reals after each operand */
 
@@ -39,7 +35,7 @@ frt_device *open_or_skip(const char *spec)
     return device;
 }
 
-bool product_trial_load(product_trial *trial, lua_State *lua, const char *variant)
+static frt_status emit(product_trial *trial, lua_State *lua, const char *variant, frt_source *out)
 {
     const frt_device_info *info = frt_device_describe(trial->device);
     frt_description *description = &trial->description;
@@ -49,18 +45,32 @@ bool product_trial_load(product_trial *trial, lua_State *lua, const char *varian
     if (variant)
         expect_ok(trial, frt_variant_parse(variant, &chosen, &err));
     frt_variant_format(&chosen, trial->variant);
+    return frt_emit(&description->graph, &chosen, info, out, &err);
+}
 
+bool product_trial_load(product_trial *trial, lua_State *lua, const char *variant)
+{
     frt_source source = {0};
-    frt_status status = frt_emit(&description->graph, &chosen, info, &source, &err);
-    if (status == FRT_UNFIT) {
-        frt_description_free(description);
+    frt_status status = emit(trial, lua, variant, &source);
+    if (status == FRT_UNFIT)
         return false;
-    }
     expect_ok(trial, status);
-    expect_ok(trial,
-              frt_kernel_load(trial->device, &description->graph, &source, &trial->kernel, &err));
+    const frt_graph *graph = &trial->description.graph;
+    expect_ok(trial, frt_kernel_load(trial->device, graph, &source, &trial->kernel, &err));
     frt_source_free(&source);
     return true;
+}
+
+void product_trial_compile(product_trial *trial, lua_State *lua, const char *variant)
+{
+    frt_source source = {0};
+    frt_resources resources = {0};
+    expect_ok(trial, emit(trial, lua, variant, &source));
+    frt_code code = {.source = source.code.data, .entry = source.entry};
+    expect_ok(trial, frt_device_compile(trial->device, &code, &resources, &err));
+    assert_true(resources.registers > 0);
+    frt_source_free(&source);
+    product_trial_free(trial);
 }
 
 typedef struct operand {

@@ -30,6 +30,9 @@ frt_device *open_or_skip(const char *spec);
 /* `variant` may be NULL for the default. False if it does not suit the problem. */
 bool product_trial_load(product_trial *trial, lua_State *lua, const char *variant);
 
+/* For a CUDA device that only compiles. Leaves nothing to free. */
+void product_trial_compile(product_trial *trial, lua_State *lua, const char *variant);
+
 /* Fails the test unless the range is right, and all else in C is as it was. Whatever the kernel
    has no need to read is NaN. */
 void product_trial_check(const product_trial *trial, const product_range *range,

@@ -3,42 +3,25 @@
 #include <math.h>
 #include <stdlib.h>
 
-#include "kernels/base/file.h"
+#include "kernels/base/memory.h"
 #include "kernels/element/catalog.h"
 #include "kernels/element/matrix_file.h"
-#include "kernels/emit/kernel.h"
 #include "tuner/cli/output.h"
-#include "tuner/product.h"
-#include "tuner/select.h"
-
-enum { ROW_ALIGNMENT = 32 }; /* reals: every kernel then takes its fast path */
 
 /* Starts as {0}. */
 typedef struct job {
     frt_matrix a, b, c;
-    frt_db *db;
-    frt_device *device;
-    lua_State *lua;
-    frt_description description;
-    frt_choice choice;
-    frt_source source;
-    frt_kernel *kernel;
-    frt_extent extent;
-    frt_buffer buffers[2];
-    void *staging; /* either operand, as the device holds it */
+    frt_context *context;
+    frt_multiplier *multiplier;
+    float *single_b, *single_c;
 } job;
 
 static void release(job *it)
 {
-    free(it->staging);
-    for (int i = 0; i < FRT_COUNT(it->buffers) && it->device; i++)
-        frt_buffer_free(it->device, &it->buffers[i]);
-    frt_kernel_free(it->kernel);
-    frt_source_free(&it->source);
-    frt_description_free(&it->description);
-    frt_lua_close(it->lua);
-    frt_device_close(it->device);
-    frt_db_close(it->db);
+    free(it->single_c);
+    free(it->single_b);
+    frt_multiplier_free(it->multiplier);
+    frt_context_close(it->context);
     frt_matrix_free(&it->c);
     frt_matrix_free(&it->b);
     frt_matrix_free(&it->a);
@@ -83,75 +66,43 @@ static frt_status read_operands(const frt_cli *cli, job *it, frt_error *err)
     return check_range(c, &it->c, cli->precision, err);
 }
 
-static frt_status load_kernel(const frt_cli *cli, job *it, frt_error *err)
+static frt_status round_to_single(const frt_matrix *matrix, float **out, frt_error *err)
 {
-    char name[FRT_NAME_SIZE];
-    frt_product_name(cli->operands[0], name);
-    frt_product_problem problem = {
-        .name = name, .matrix = &it->a, .alpha = cli->alpha, .beta = cli->beta};
-    FRT_TRY(frt_db_open(cli->db, FRT_DB_READ, &it->db, err));
-    FRT_TRY(frt_device_open(cli->device, &it->device, err));
-    FRT_TRY(frt_lua_open(&it->lua, err));
-
-    const frt_device_info *info = frt_device_describe(it->device);
-    const frt_graph *graph = &it->description.graph;
-    FRT_TRY(frt_product_describe(it->lua, &problem, info, cli->precision, &it->description, err));
-    FRT_TRY(frt_select_variant(it->db, &it->description, info, it->b.cols, &it->choice, err));
-    FRT_TRY(frt_emit(graph, &it->choice.variant, info, &it->source, err));
-    return frt_kernel_load(it->device, graph, &it->source, &it->kernel, err);
+    size_t count = (size_t)matrix->rows * matrix->cols;
+    FRT_TRY(FRT_ALLOC(*out, count, err));
+    for (size_t i = 0; i < count; i++)
+        (*out)[i] = (float)matrix->values[i];
+    return FRT_OK;
 }
 
-static frt_status upload(job *it, int operand, const frt_matrix *matrix, frt_error *err)
+static frt_status multiply(const frt_cli *cli, job *it, frt_error *err)
 {
-    const frt_graph *graph = &it->description.graph;
-    size_t bytes = frt_operand_bytes(graph, operand, &it->extent);
-    for (int row = 0; row < matrix->rows; row++)
-        for (int col = 0; col < matrix->cols; col++)
-            frt_real_set(it->staging, graph->precision, row * it->extent.ld + col,
-                         *frt_matrix_at(matrix, row, col));
-    FRT_TRY(frt_buffer_create(it->device, bytes, FRT_ON_DEVICE, &it->buffers[operand], err));
-    return frt_buffer_write(it->device, &it->buffers[operand], 0, it->staging, bytes, err);
-}
+    int64_t n = it->b.cols;
+    FRT_TRY(frt_context_open(cli->db, cli->device, &it->context, err));
+    FRT_TRY(frt_multiplier_create(it->context, it->a.values, it->a.rows, it->a.cols, cli->precision,
+                                  cli->alpha, cli->beta, n, &it->multiplier, err));
+    if (cli->precision == FRT_F64)
+        return frt_multiplier_apply_host(it->multiplier, n, it->b.values, n, it->c.values, n, err);
 
-static frt_status multiply(job *it, frt_error *err)
-{
-    const frt_graph *graph = &it->description.graph;
-    int64_t n = it->b.cols, ld = (n + ROW_ALIGNMENT - 1) / ROW_ALIGNMENT * ROW_ALIGNMENT;
-    int64_t rows = it->b.rows > it->c.rows ? it->b.rows : it->c.rows;
-    it->extent = (frt_extent){.elements = n, .ld = ld};
-    it->staging = frt_calloc(rows * ld, frt_real_bytes(graph->precision));
-    if (!it->staging)
-        return frt_no_memory(err);
-    FRT_TRY(upload(it, FRT_PRODUCT_B, &it->b, err));
-    FRT_TRY(upload(it, FRT_PRODUCT_C, &it->c, err));
-
-    const frt_buffer *result = &it->buffers[FRT_PRODUCT_C];
-    frt_binding binding = frt_binding_start(graph, &it->extent);
-    binding.handles[FRT_PRODUCT_B] = it->buffers[FRT_PRODUCT_B].handle;
-    binding.handles[FRT_PRODUCT_C] = result->handle;
-    FRT_TRY(frt_kernel_launch(it->kernel, &binding, err));
-    FRT_TRY(frt_buffer_read(it->device, result, 0, it->staging, result->bytes, err));
-    for (int row = 0; row < it->c.rows; row++)
-        for (int col = 0; col < it->c.cols; col++)
-            *frt_matrix_at(&it->c, row, col) =
-                frt_real_get(it->staging, graph->precision, row * ld + col);
+    FRT_TRY(round_to_single(&it->b, &it->single_b, err));
+    FRT_TRY(round_to_single(&it->c, &it->single_c, err));
+    FRT_TRY(frt_multiplier_apply_host(it->multiplier, n, it->single_b, n, it->single_c, n, err));
+    for (int64_t i = 0; i < it->c.rows * n; i++)
+        it->c.values[i] = it->single_c[i];
     return FRT_OK;
 }
 
 static frt_status report(const frt_cli *cli, const job *it, frt_error *err)
 {
-    const char *origin = frt_db_origin_name(it->choice.origin);
-    const char *device = frt_device_describe(it->device)->spec;
-    char variant[FRT_VARIANT_TEXT];
-    frt_variant_format(&it->choice.variant, variant);
-    frt_cli_print(cli, "Wrote %s, %d x %d, with the %s kernel on %s.\n", cli->operands[2],
-                  it->c.rows, it->c.cols, origin, device);
+    const frt_multiplier_info *info = frt_multiplier_get_info(it->multiplier);
+    const char *device = frt_context_device(it->context), *output = cli->operands[2];
+    frt_cli_print(cli, "Wrote %s, %d x %d, with the %s kernel on %s.\n", output, it->c.rows,
+                  it->c.cols, info->origin, device);
     json_t *object =
-        json_pack("{s:o, s:o, s:i, s:i, s:s, s:s, s:s, s:s, s:o}", "name",
-                  frt_json_string(it->description.graph.name), "output",
-                  frt_json_string(cli->operands[2]), "rows", it->c.rows, "n", it->c.cols, "device",
-                  device, "precision", frt_precision_name(cli->precision), "variant", variant,
-                  "origin", origin, "reason", frt_json_string(it->choice.reason));
+        json_pack("{s:o, s:i, s:i, s:o, s:s, s:s, s:s, s:o}", "output", frt_json_string(output),
+                  "rows", it->c.rows, "n", it->c.cols, "device", frt_json_string(device),
+                  "precision", frt_precision_name(cli->precision), "variant", info->variant,
+                  "origin", info->origin, "reason", frt_json_string(info->reason));
     return frt_cli_print_json(cli, object, err);
 }
 
@@ -160,9 +111,7 @@ static frt_status run_apply(frt_cli *cli, frt_error *err)
     job it = {0};
     frt_status st = read_operands(cli, &it, err);
     if (st == FRT_OK)
-        st = load_kernel(cli, &it, err);
-    if (st == FRT_OK)
-        st = multiply(&it, err);
+        st = multiply(cli, &it, err);
     if (st == FRT_OK)
         st = frt_matrix_write(cli->operands[2], &it.c, cli->precision, err);
     if (st == FRT_OK)

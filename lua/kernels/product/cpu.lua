@@ -136,7 +136,7 @@ function Product:looped()
       return self:chunks(op.cols > 100 and { 768, 1536, 3072 } or { 3072, 1536, 6144 },
         v.pack * op.cols, v)
     end },
-    { "overlap", { 1 } },
+    { "overlap", { op.cols <= 8 * op.rows and 1 or 0 } },
     { "prefetch", function(v) return { v.store == "cached" and 3 or 0 } end },
   } }
 end
@@ -146,12 +146,11 @@ end
 ---@return frt.Form[]
 return function(op, device)
   local self = product_on(op, device)
-  local is_small = op.rows + op.cols <= 60
   local partials_fit = op.line_passes == 1
     or op.rows * math.max(op.lanes * op.real_bytes, CACHE_LINE) <= MOST_SCRATCH
   local has_lines = op.factored and partials_fit
   local has_unrolled = op.nonzeros <= MOST_UNROLLED and self.intensity < 10
-    and (is_small or not has_lines)
+    and op.rows + op.cols <= (has_lines and 60 or 200)
   local has_looped = self.intensity >= 7 or not (has_lines or has_unrolled)
   local library = op.suits_blas and choices.LIBRARY
   return some(op.is_large_and_dense and library, has_lines and self:lines(),

@@ -68,7 +68,9 @@ class Bench(ABC):
         n, (m, k) = problem.n, problem.a.shape
         b, c = self.pools[0][: k * n].reshape(k, n), self.pools[1][: m * n].reshape(m, n)
         addresses = self.address(b), self.address(c)
-        own = Contender("frtune", library.load(problem, tuned_n), lambda: library.apply(n, *addresses))
+        own = Contender(
+            "frtune", library.load(problem, tuned_n), lambda: library.apply(n, *addresses)
+        )
         entrants = [own, *self.peers(problem, b, c)]
         verdicts = self.verified(problem, b, c, entrants)
         if not verdicts[0]:

@@ -88,7 +88,9 @@ class CpuBench(Bench):
         sizes = (int(problem.precision == "f32"), m, XSMM_BLOCK, k, k, n, n)
         factors = byref(self.real(1)), byref(self.real(problem.beta))
         timer = self.xsmm.libxsmm_timer_tick
-        return c_void_p(self.xsmm.libxsmm_fsspmdm_create(*sizes, *factors, a.ctypes, streams, timer))
+        return c_void_p(
+            self.xsmm.libxsmm_fsspmdm_create(*sizes, *factors, a.ctypes, streams, timer)
+        )
 
     def peers(self, problem: Problem, b: Any, c: Any) -> Iterator[Contender]:
         a = problem.a.astype(self.dtype)

@@ -41,7 +41,9 @@ def tensor_map(spec: dict[str, Any], address: int) -> Any:
     types32 = {"box": c_uint32, "elem_stride": c_uint32}
     lists = [(item * len(spec[key]))(*spec[key]) for key, item in (types | types32).items()]
     encode = ctypes.CDLL("libcuda.so.1").cuTensorMapEncodeTiled
-    if status := encode(descriptor.ctypes, kind, spec["rank"], c_void_p(address), *lists, 0, 0, 0, 0):
+    if status := encode(
+        descriptor.ctypes, kind, spec["rank"], c_void_p(address), *lists, 0, 0, 0, 0
+    ):
         raise RuntimeError(f"cuTensorMapEncodeTiled gave {status}")
     return cp.asarray(descriptor)
 

@@ -52,7 +52,9 @@ def table(results: dict[str, Any]) -> str:
         ratios = {name: shares["frtune"][name] / value for name, value in share.items()}
         against = f"{geometric_mean(ratios.values()):.3f}", worst(ratios)
         own = f"{geometric_mean(share.values()):.3f}", worst(share)
-        lines.append(markdown(program, len(share), *own, *(("", "") if program == "frtune" else against)))
+        lines.append(
+            markdown(program, len(share), *own, *(("", "") if program == "frtune" else against))
+        )
     return "\n".join(lines) + "\n"
 
 
