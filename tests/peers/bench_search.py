@@ -7,6 +7,7 @@ import math
 import statistics
 import subprocess
 import sys
+import time
 from pathlib import Path
 from typing import Any
 
@@ -22,7 +23,7 @@ def frtune(program: Path, *arguments: object) -> Any:
 
 def fraction_after(result: Any, trials: int) -> float:
     """The table's best time over the best of the first trials."""
-    times = (time for time in result["visited_time_ms"][:trials] if time is not None)
+    times = (ms for ms in result["visited_time_ms"][:trials] if ms is not None)
     return float(result["optimum_time_ms"] / min(times, default=math.inf))
 
 
@@ -105,6 +106,14 @@ def unseen_kernels(options: argparse.Namespace) -> None:
         print_row(f"{start}: worst kernel", [min(column) for column in columns])
 
 
+def wide_spaces(program: Path) -> None:
+    script = Path(__file__).with_name("wide_space.lua")
+    for digits in (6, 12):
+        start = time.perf_counter()
+        frtune(program, "tune", script, "--dry-run", "--device", "cpu", "--set", f"digits={digits}")
+        print(f"A dry run over 10^{digits} combinations takes {time.perf_counter() - start:.2f} s.")
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("program", type=Path)
@@ -115,7 +124,8 @@ def main() -> None:
     parser.add_argument("--first-seed", type=int, default=0)
     parser.add_argument("--batch", type=int, default=1, help="variants proposed at a time")
     options = parser.parse_args()
-    print(f"The best speed found, over the best there is: medians of {options.seeds} seeds.")
+    wide_spaces(options.program)
+    print(f"\nThe best speed found, over the best there is: medians of {options.seeds} seeds.")
     if options.spaces:
         recorded_spaces(options)
     if options.db:
