@@ -119,7 +119,9 @@ return frt.source "grow" {
     }
   ]],
   n = 64,
-  arguments = function(n) return { frt.arg.inout("y", n, { valid = { 1, 2 } }), frt.arg.i64("n", n) } end,
+  arguments = function(n)
+    return { frt.arg.inout("y", n, { valid = { 1, 2 } }), frt.arg.i64("n", n) }
+  end,
   reference = function(a) for i = 1, a.n do a.y[i] = a.y[i] * %s end end,
 }
 """
