@@ -114,7 +114,9 @@ function Product:unrolled()
     { "copies", self:cache_line() },
     { "store", op.rows >= op.cols and self:stores("streaming", "buffered", "cached")
       or self:stores("buffered", "streaming", "cached") },
-    { "rows", function(v) return some(v.store == "streaming" and 1, self:height(op.rows, v.copies)) end },
+    { "rows", function(v)
+      return some(v.store == "streaming" and 1, self:height(op.rows, v.copies))
+    end },
     { "chunk", function(v)
       return self:chunks(op.reads_c and { 8192, 2048 } or { 1024, 2048, 8192 }, 0, v)
     end },

@@ -153,7 +153,7 @@ function Product:looped()
       local panels = groups(op.rows, v.rows)
       return self:parts({ groups(panels, groups(panels, 8)), groups(panels, groups(panels, 4)) }, 8)
     end },
-    { "block", function(v) return some(WARP, 2 * WARP * v.parts <= self.device.max_block and 64) end },
+    { "block", function(v) return some(WARP, 64 * v.parts <= self.device.max_block and 64) end },
     { "table", function(v)
       return { self:holds(0, 0, 2 * table_bytes(v)) and "shared" or "global" }
     end },
@@ -235,7 +235,7 @@ return function(op, device)
   local live = math.min(op.live_inputs, op.live_sums)
   local has_tiles = op.real_bytes == 8 and self.wide == 2 and device.is_nvidia
     and device.capability >= 80 and op.tiles <= MOST_TILES and live <= 200
-    and self.intensity >= (op.factored and 7 or 8)
+    and self.intensity >= (op.factored and 5.5 or 8)
   local has_unrolled = op.nonzeros <= MOST_UNROLLED and self.intensity <= (has_tiles and 16 or 24)
   local has_lines = op.factored and op.rows + op.cols > 60
     and (op.line_passes == 1 or self:holds(op.rows, WARP))
@@ -244,7 +244,8 @@ return function(op, device)
   local tiles, unrolled = has_tiles and self:tiles(), has_unrolled and self:unrolled()
   local lines, looped = has_lines and self:lines(), has_looped and self:looped()
   local library = op.suits_blas and choices.LIBRARY
-  local is_light = op.rows + op.cols <= 100 and self.intensity < 13.5
+  local is_light = (op.rows + op.cols <= 100 and self.intensity < 13.5)
+    or (op.line_passes > 1 and self.intensity <= 3)
   return some(op.is_large_and_dense and library, is_light and unrolled, lines, tiles, looped,
     unrolled, library)
 end

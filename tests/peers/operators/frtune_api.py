@@ -27,7 +27,7 @@ def tune(
 ) -> tuple[dict[str, Any], float]:
     """Returns each operator's result by name, and the seconds that it all took."""
     start = time.monotonic()
-    results = {}
+    results: dict[str, Any] = {}
     for beta in sorted({problem.beta for problem in problems}):
         targets = [problem.target for problem in problems if problem.beta == beta]
         precision = problems[0].precision

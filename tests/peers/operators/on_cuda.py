@@ -9,6 +9,7 @@ from typing import Any
 
 import cupy as cp
 import numpy as np
+from cupy_backends.cuda.libs import cublas
 
 from . import gimmik_kernels
 from .bench import Bench, Contender
@@ -106,7 +107,7 @@ class CudaBench(Bench):
         for kernel in gimmik_kernels.load(self.cache, problem, self.capability):
             yield self.gimmik(kernel, {"b": b, "c": c})
 
-        a, cublas = cp.asarray(problem.a, self.dtype, "C"), cp.cuda.cublas
+        a = cp.asarray(problem.a, self.dtype, "C")
         gemm = cublas.dgemm if self.dtype == np.float64 else cublas.sgemm
         handle = cp.cuda.device.get_cublas_handle()
         alpha, beta = (np.array(value, self.dtype) for value in (1, problem.beta))
