@@ -19,17 +19,9 @@ static void *allocate(lua_State *lua, frt_graph *graph, size_t count, size_t siz
 
 /* These read the table on top of the stack. What is missing is 0. */
 
-static double number_field(lua_State *lua, const char *key)
-{
-    lua_getfield(lua, -1, key);
-    double value = lua_tonumber(lua, -1);
-    lua_pop(lua, 1);
-    return value;
-}
-
 static int int_field(lua_State *lua, const char *key)
 {
-    return (int)number_field(lua, key);
+    return (int)frt_lua_get_number(lua, key);
 }
 
 static double number_item(lua_State *lua, int i)
@@ -92,7 +84,7 @@ static void read_node(lua_State *lua, frt_graph *graph, void *item)
         node->op++;
     node->points = int_field(lua, "points");
     node->index = int_field(lua, "index");
-    node->value = number_field(lua, "value");
+    node->value = frt_lua_get_number(lua, "value");
     node->access = read_access(lua);
     node->ninputs = push_list(lua, "inputs");
     for (int j = 0; j < node->ninputs; j++)
@@ -107,7 +99,7 @@ static void read_store(lua_State *lua, frt_graph *graph, void *item)
     store->access = read_access(lua);
     store->value = int_field(lua, "value");
     store->when = int_field(lua, "when");
-    store->share = number_field(lua, "share");
+    store->share = frt_lua_get_number(lua, "share");
     graph->operands[store->access.operand].written = true;
 }
 
@@ -116,7 +108,7 @@ static void read_scalar(lua_State *lua, frt_graph *graph, void *item)
     (void)graph;
     frt_scalar *scalar = item;
     frt_format(scalar->name, sizeof scalar->name, "%s", string_field(lua, "name"));
-    scalar->value = number_field(lua, "value");
+    scalar->value = frt_lua_get_number(lua, "value");
 }
 
 static void read_matrix(lua_State *lua, frt_graph *graph, void *item)

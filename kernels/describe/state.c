@@ -209,6 +209,30 @@ void frt_lua_set_boolean(lua_State *lua, const char *key, bool value)
     lua_setfield(lua, -2, key);
 }
 
+double frt_lua_get_number(lua_State *lua, const char *key)
+{
+    lua_getfield(lua, -1, key);
+    double value = lua_tonumber(lua, -1);
+    lua_pop(lua, 1);
+    return value;
+}
+
+int64_t frt_lua_get_integer(lua_State *lua, const char *key)
+{
+    lua_getfield(lua, -1, key);
+    int64_t value = lua_tointeger(lua, -1);
+    lua_pop(lua, 1);
+    return value;
+}
+
+bool frt_lua_get_boolean(lua_State *lua, const char *key)
+{
+    lua_getfield(lua, -1, key);
+    bool value = lua_toboolean(lua, -1);
+    lua_pop(lua, 1);
+    return value;
+}
+
 void frt_lua_push_device(lua_State *lua, const frt_device_info *device)
 {
     lua_newtable(lua);

@@ -32,6 +32,11 @@ void frt_lua_set_string(lua_State *lua, const char *key, const char *value);
 void frt_lua_set_integer(lua_State *lua, const char *key, int64_t value);
 void frt_lua_set_boolean(lua_State *lua, const char *key, bool value);
 
+/* Read a field of the table on top of the stack. What is missing is 0 or false. */
+double frt_lua_get_number(lua_State *lua, const char *key);
+int64_t frt_lua_get_integer(lua_State *lua, const char *key);
+bool frt_lua_get_boolean(lua_State *lua, const char *key);
+
 /* Pushes a table with the fields of frt_device_info. */
 void frt_lua_push_device(lua_State *lua, const frt_device_info *device);
 

@@ -33,30 +33,13 @@ frt_status frt_plan_list(const frt_case *setup, const frt_mesh *mesh, const frt_
     return st;
 }
 
-/* These read the table on top of the stack. */
-
+/* Of the table on top of the stack. */
 static bool field_is(lua_State *lua, const char *key, const char *value)
 {
     bool equal =
         lua_getfield(lua, -1, key) == LUA_TSTRING && strcmp(lua_tostring(lua, -1), value) == 0;
     lua_pop(lua, 1);
     return equal;
-}
-
-static bool field_is_set(lua_State *lua, const char *key)
-{
-    lua_getfield(lua, -1, key);
-    bool set = lua_toboolean(lua, -1);
-    lua_pop(lua, 1);
-    return set;
-}
-
-static int integer_field(lua_State *lua, const char *key)
-{
-    lua_getfield(lua, -1, key);
-    int value = (int)lua_tointeger(lua, -1);
-    lua_pop(lua, 1);
-    return value;
 }
 
 /* With the plan's table on top. */
@@ -66,9 +49,9 @@ static frt_status arrange(frt_plan *plan, frt_error *err)
     lua_pushvalue(lua, -1);
     lua_pushstring(lua, plan->name);
     FRT_TRY(frt_lua_call_module(lua, "plans", "configure", 2, 0, err));
-    plan->lanes = integer_field(lua, "lanes");
+    plan->lanes = (int)frt_lua_get_integer(lua, "lanes");
     plan->is_fused = field_is(lua, "kind", "fused");
-    plan->domain.one_sided = field_is_set(lua, "one_sided");
+    plan->domain.one_sided = frt_lua_get_boolean(lua, "one_sided");
     plan->domain.right_owns = plan->setup->viscous && plan->setup->ldg_beta < 0;
 
     frt_grouping grouping = FRT_GROUP_COMMON;
@@ -131,12 +114,12 @@ static void count_launch(frt_plan *plan, frt_routine_id routine, const frt_task 
 static frt_status read_task(const reader *r, frt_routine_id routine, frt_task *task, frt_error *err)
 {
     lua_State *lua = r->plan->setup->lua;
-    if (!field_is_set(lua, "kernel")) {
-        task->kind = field_is_set(lua, "send") ? FRT_SEND : FRT_AWAIT;
+    if (!frt_lua_get_boolean(lua, "kernel")) {
+        task->kind = frt_lua_get_boolean(lua, "send") ? FRT_SEND : FRT_AWAIT;
         task->is_flux = field_is(lua, task->kind == FRT_SEND ? "send" : "await", "flux");
         return FRT_OK;
     }
-    task->group = integer_field(lua, "on");
+    task->group = (int)frt_lua_get_integer(lua, "on");
     lua_getfield(lua, -1, "kernel");
     FRT_TRY(enter_kernel(r, routine, &task->kernel, err));
     count_launch(r->plan, routine, task);

@@ -10,30 +10,6 @@
    owner outside them at once, so that a Lua error loses nothing. Fields are read from the table on
    top of the stack, which frtune.source.prepare has checked and keeps alive. */
 
-static double number_field(lua_State *lua, const char *key)
-{
-    lua_getfield(lua, -1, key);
-    double number = lua_tonumber(lua, -1);
-    lua_pop(lua, 1);
-    return number;
-}
-
-static int64_t integer_field(lua_State *lua, const char *key)
-{
-    lua_getfield(lua, -1, key);
-    int64_t integer = lua_tointeger(lua, -1);
-    lua_pop(lua, 1);
-    return integer;
-}
-
-static bool has_field(lua_State *lua, const char *key)
-{
-    lua_getfield(lua, -1, key);
-    bool has = lua_toboolean(lua, -1);
-    lua_pop(lua, 1);
-    return has;
-}
-
 static const char *string_field(lua_State *lua, const char *key, size_t *length)
 {
     lua_getfield(lua, -1, key);
@@ -63,12 +39,12 @@ static frt_arg read_scalar(lua_State *lua)
 {
     const char *type = string_field(lua, "type", NULL);
     if (strcmp(type, "i32") == 0)
-        return (frt_arg){.kind = FRT_ARG_I32, .i32 = (int32_t)integer_field(lua, "value")};
+        return (frt_arg){.kind = FRT_ARG_I32, .i32 = (int32_t)frt_lua_get_integer(lua, "value")};
     if (strcmp(type, "i64") == 0)
-        return (frt_arg){.kind = FRT_ARG_I64, .i64 = integer_field(lua, "value")};
+        return (frt_arg){.kind = FRT_ARG_I64, .i64 = frt_lua_get_integer(lua, "value")};
     if (strcmp(type, "f32") == 0)
-        return (frt_arg){.kind = FRT_ARG_F32, .f32 = (float)number_field(lua, "value")};
-    return (frt_arg){.kind = FRT_ARG_F64, .f64 = number_field(lua, "value")};
+        return (frt_arg){.kind = FRT_ARG_F32, .f32 = (float)frt_lua_get_number(lua, "value")};
+    return (frt_arg){.kind = FRT_ARG_F64, .f64 = frt_lua_get_number(lua, "value")};
 }
 
 static void read_call(lua_State *lua, frt_call *call)
@@ -78,13 +54,13 @@ static void read_call(lua_State *lua, frt_call *call)
             call->launch.blocks[i] = direction(lua, "blocks", i);
             call->launch.threads[i] = (int)direction(lua, "threads", i);
         }
-        call->launch.shared_bytes = (size_t)integer_field(lua, "shared_bytes");
+        call->launch.shared_bytes = (size_t)frt_lua_get_integer(lua, "shared_bytes");
     }
     lua_getfield(lua, -2, "arguments");
     call->nargs = (int)lua_rawlen(lua, -1);
     for (int i = 0, buffers = 0; i < call->nargs; i++) {
         lua_rawgeti(lua, -1, i + 1);
-        if (has_field(lua, "count"))
+        if (frt_lua_get_boolean(lua, "count"))
             call->args[i] = (frt_arg){.kind = FRT_ARG_BUFFER, .i64 = buffers++};
         else
             call->args[i] = read_scalar(lua);
@@ -137,7 +113,7 @@ static void read_expected(lua_State *lua, frt_own *own, frt_sample_operand *oper
     size_t count = operand->bytes / frt_real_bytes(own->kernel.precision), length = 0;
     operand->expected = allocate(lua, own, count, sizeof *operand->expected);
     operand->fates = allocate(lua, own, count, sizeof *operand->fates);
-    if (!has_field(lua, "checked"))
+    if (!frt_lua_get_boolean(lua, "checked"))
         memset(operand->fates, FRT_SCRATCH, count);
     const char *expected = string_field(lua, "expected", &length);
     if (!expected)
@@ -154,14 +130,14 @@ static void read_buffer(lua_State *lua, frt_own *own, int index, frt_hash *hash)
     frt_sample_operand *operand = &own->sample.operands[index];
     frt_own_buffer *timed = &own->kernel.timed[index];
     *timed = (frt_own_buffer){
-        .bytes = (size_t)integer_field(lua, "bytes"),
+        .bytes = (size_t)frt_lua_get_integer(lua, "bytes"),
         .name = string_field(lua, "name", NULL),
         .pattern = &zeros,
         .pattern_bytes = frt_real_bytes(own->kernel.precision),
-        .read = has_field(lua, "read"),
-        .written = has_field(lua, "written"),
+        .read = frt_lua_get_boolean(lua, "read"),
+        .written = frt_lua_get_boolean(lua, "written"),
     };
-    operand->bytes = (size_t)integer_field(lua, "check_bytes");
+    operand->bytes = (size_t)frt_lua_get_integer(lua, "check_bytes");
     operand->initial = allocate(lua, own, operand->bytes, 1);
     memset(operand->initial, 0xff, operand->bytes); /* a NaN in either precision */
     if (timed->read) {
@@ -225,14 +201,14 @@ static int read_prepared(lua_State *lua)
     kernel->search = luaL_ref(lua, LUA_REGISTRYINDEX);
 
     state->label = string_field(lua, "label", NULL);
-    own->n = own->sample.extent.elements = integer_field(lua, "n");
-    own->sample.tolerance = number_field(lua, "tolerance");
+    own->n = own->sample.extent.elements = frt_lua_get_integer(lua, "n");
+    own->sample.tolerance = frt_lua_get_number(lua, "tolerance");
     kernel->name = string_field(lua, "name", NULL);
     kernel->precision = own->sample.precision =
         strcmp(string_field(lua, "precision", NULL), "f64") == 0 ? FRT_F64 : FRT_F32;
-    kernel->flops = number_field(lua, "flops");
-    kernel->bytes_read = number_field(lua, "bytes_read");
-    kernel->bytes_written = number_field(lua, "bytes_written");
+    kernel->flops = frt_lua_get_number(lua, "flops");
+    kernel->bytes_read = frt_lua_get_number(lua, "bytes_read");
+    kernel->bytes_written = frt_lua_get_number(lua, "bytes_written");
     frt_error err;
     if (frt_variant_parse(string_field(lua, "default", NULL), &kernel->default_variant, &err))
         return luaL_error(lua, "%s: default: %s", state->label, err.message);
