@@ -53,7 +53,7 @@ typedef struct frt_db_trial {
     const char *strategy;
     frt_db_evidence evidence;
     double compile_seconds;
-    bool retired; /* its variant now gives other source */
+    bool retired; /* its variant now gives other source, or is to be tried again */
     bool stale;   /* on reading: retired, or not of the record's toolchain */
 } frt_db_trial;
 

@@ -1,5 +1,6 @@
 """Variants that fail in every way are recorded with their reasons, and the search goes on."""
 
+import contextlib
 import json
 import os
 import signal
@@ -130,12 +131,38 @@ def test_a_compiler_that_hangs_is_ended(frtune):
     doubling.wait_for(lambda: not doubling.processes_in(frtune.folder), "the compiler to end", 10)
 
 
-def test_a_hanging_compiler_ends_with_a_killed_tuner(frtune):
+@contextlib.contextmanager
+def stuck_compile(frtune):
+    """A tuner whose one compiler is waiting to read a header."""
     write_stuck_compile(frtune.folder)
-    with frtune.start(*doubling.arguments()) as tuner:
-        doubling.wait_for(lambda: len(doubling.processes_in(frtune.folder)) >= 5, "a compiler")
-        tuner.send_signal(signal.SIGKILL)
-    doubling.wait_for(lambda: not doubling.processes_in(frtune.folder), "all to end", 10)
+    with (
+        frtune.start(*doubling.arguments("--jobs", 1)) as tuner,
+        open(frtune.folder / "never.h", "w"),
+    ):
+        yield tuner
+
+
+def test_a_hanging_compiler_ends_with_a_killed_tuner(frtune):
+    with stuck_compile(frtune) as tuner:
+        tuner.kill()
+        doubling.wait_for(lambda: not doubling.processes_in(frtune.folder), "all to end", 10)
+
+
+def test_a_compiler_that_dies_costs_one_variant_until_it_is_retried(frtune):
+    with stuck_compile(frtune) as tuner:
+        for pid, name in doubling.processes_in(frtune.folder).items():
+            if not name.startswith("frtune"):
+                with contextlib.suppress(ProcessLookupError):
+                    os.kill(pid, signal.SIGKILL)
+        tuner.communicate(timeout=200)
+    assert tuner.returncode == 0
+    assert [trial["outcome"] for trial in doubling.trials(frtune).values()] == ["ok", "no-compile"]
+
+    (frtune.folder / "never.h").unlink()
+    (frtune.folder / "never.h").touch()
+    assert doubling.tune(frtune)["evaluated"] == 0
+    kernel = doubling.tune(frtune, "--retry")
+    assert (kernel["evaluated"], kernel["failed"], kernel["reused"]) == (1, 0, 1)
 
 
 GPU_SCRIPT = """

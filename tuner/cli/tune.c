@@ -146,6 +146,7 @@ static const frt_option options[] = {
      "give up on a variant that runs longer (default: adapts to the kernel)", 0},
     {"compile-timeout", FRT_OPTION_POSITIVE, "SECONDS",
      "give up on a variant that compiles longer (default: 120)", 0},
+    {"retry", FRT_OPTION_FLAG, NULL, "let variants that failed in earlier runs be tried again", 0},
     {"final-time", FRT_OPTION_POSITIVE, "SECONDS",
      "time each finalist again for so long (default: adapts to the kernel)", 0},
     {0},

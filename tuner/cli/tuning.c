@@ -24,6 +24,7 @@ frt_tune_options frt_cli_tune_options(const frt_cli *cli)
         .budget = cli->budget,
         .strategy = cli->strategy,
         .seed = cli->seed,
+        .retry = frt_cli_given(cli, "retry"),
         .final_seconds = frt_cli_number(cli, "final-time", 0),
         .timeout = frt_cli_number(cli, "timeout", 0),
         .compile_timeout = frt_cli_number(cli, "compile-timeout", 0),

@@ -82,7 +82,8 @@ static frt_status take_up(const frt_campaign *campaign, frt_job *job, const frt_
     for (int i = 0; i < batch->count; i++) {
         frt_attempt *attempt = &batch->attempts[i];
         const frt_db_trial *trial = &trials[attempt->entry];
-        if (attempt->unfit || strcmp(attempt->hash, trial->evidence.source_hash) != 0) {
+        bool forgiven = campaign->options.retry && frt_outcome_failed(trial->outcome);
+        if (forgiven || attempt->unfit || strcmp(attempt->hash, trial->evidence.source_hash) != 0) {
             FRT_TRY(frt_db_retire_trial(campaign->session->db, trial->id, err));
             continue;
         }

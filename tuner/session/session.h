@@ -44,6 +44,7 @@ typedef struct frt_tune_options {
     double timeout;          /* seconds for running one variant; 0 adapts to the kernel */
     double compile_timeout;  /* likewise for compiling one; 0 is two minutes */
     int jobs;                /* compilers at once; 0 is one for each core */
+    bool retry;              /* variants that failed in earlier runs may be tried again */
     const frt_variant *only; /* no search: time this variant, laid over the default's settings */
 } frt_tune_options;
 
