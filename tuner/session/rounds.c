@@ -190,7 +190,7 @@ static void report(const frt_campaign *campaign, const frt_job *current, const c
     double fraction = SEARCH_SHARE * done / fmax(planned, 1);
     if (campaign->deadline > 0)
         fraction = fmax(fraction, (frt_now() - campaign->start) / campaign->options.budget.seconds);
-    frt_session_report(campaign->session, fraction, "%" PRId64 " trials; %s %s", trials, doing,
+    frt_session_report(campaign->session, fraction, "trial %" PRId64 ", %s %s", trials + 1, doing,
                        current->result->name);
 }
 
