@@ -39,11 +39,11 @@ local function cpu_space(facts)
   local large = facts.operations > SMALL_KERNEL
   return {
     choice("mapping", { "column" }),
-    choice("gather", those { { 50, has_matrices and large }, { 100, true }, { 140, has_matrices } }),
+    choice("gather", those { { 100, true }, { 140, has_matrices }, { 50, has_matrices } }),
     choice("rows", those { { 2, true }, { 4, dense }, { 5, dense } }),
     choice("direct", those { { false, true }, { true, has_matrices } }),
     choice("prefetch", { has_matrices, not has_matrices }),
-    choice("reorder", those { { false, true }, { true, has_matrices or large } }),
+    choice("reorder", those { { large, true }, { not large, has_matrices or large } }),
     choice("chunk", { 0, 16 }),
   }
 end
@@ -69,7 +69,7 @@ local function team_sizes(device, facts)
   return those(candidates)
 end
 
---- A thread for each point, for each two, or for each face point.
+--- A thread for each point, or for each face point; or half as many more, or fewer.
 ---@param device frt.Device
 ---@param facts frt.Facts
 ---@param elements integer
@@ -77,10 +77,20 @@ end
 local function block_sizes(device, facts, elements)
   local most = math.min(device.max_block, 512)
   local candidates = {}
-  for _, points in ipairs { facts.points, facts.points / 2, facts.face_points } do
+  for _, points in ipairs { facts.points, facts.face_points, 1.5 * facts.points, facts.points / 2 } do
     candidates[#candidates + 1] = { math.min(whole_warps(elements * points), most), points > 0 }
   end
   return those(candidates)
+end
+
+--- 0 leaves it to the compiler.
+---@param facts frt.Facts
+---@return integer[]
+local function register_caps(facts)
+  if facts.operations <= SMALL_KERNEL then
+    return { 0, 56, 64, 80 }
+  end
+  return facts.precision == "f64" and { 128, 168, 96, 80 } or { 80, 64, 96, 128 }
 end
 
 ---@param device frt.Device
@@ -94,7 +104,7 @@ local function gpu_mappings(device, facts)
     { "column", facts.lanes ~= 1 and column_fits },
     { "tile", has_tiles and facts.widest > WIDEST_GATHER },
     { "pencil", facts.matrices > 0 },
-    { "point", true },
+    { "point", facts.widest <= WIDEST_GATHER },
     { "tile", has_tiles },
   }
 end
@@ -105,6 +115,7 @@ end
 local function gpu_space(device, facts)
   local has_matrices = facts.matrices > 0
   local large = facts.operations > SMALL_KERNEL
+  local swizzled = facts.points == 64 and facts.precision == "f64" -- and so free of conflicts
   local cramped = facts.staged * facts.real_bytes > device.max_shared
 
   ---@param name string
@@ -124,16 +135,16 @@ local function gpu_space(device, facts)
       return in_team(v) and block_sizes(device, facts, v.elements) or { 128, 64, 256 }
     end),
     only("gather", { 100, 140 }, function(v) return has_matrices and v.mapping == "pencil" end),
-    only("rows", { 4, 2, 5, 8 }, function(v) return on_fma(v) and facts.widest >= 10 end),
-    only("span", { 3, 2, 5, 8 }, function(v) return v.mapping == "tile" end),
+    only("rows", { 4, 2, 5 }, function(v) return on_fma(v) and facts.widest >= 10 end),
+    only("span", { 3, 5, 8 }, function(v) return v.mapping == "tile" end),
     only("direct", { true, false }, function(v) return on_fma(v) and cramped end),
     only("pad", those { { 0, true }, { 1, true }, { 16, facts.precision == "f32" } },
-      function(v) return on_fma(v) and in_team(v) and v.elements > 1 end),
+      function(v) return on_fma(v) and in_team(v) and v.elements > 1 and not swizzled end),
     only("keep", { false, true }, stages_in_team),
     only("early", { not large, large }, stages_in_team),
-    only("prefetch", { 0, -1, 512, 1536 },
+    only("prefetch", { 0, -1, 512 },
       function(v) return stages_in_team(v) and device.is_nvidia and facts.lanes == 1 end),
-    only("registers", large and { 128, 64, 80, 96, 168, 255 } or { 0, 40, 64, 96 },
+    only("registers", register_caps(facts),
       function() return device.backend == "cuda" and (large or has_matrices) end),
     only("math", { "refined", "exact" }, function() return device.is_nvidia and large end),
   }

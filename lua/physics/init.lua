@@ -3,6 +3,7 @@
 --- Lists start at 1. `u` holds the conserved variables, grad[k][v] is the derivative of u[v] along
 --- x_k, `n` is a unit normal and `x` a position.
 local frt = require "frtune"
+local add = require("frtune.lists").add
 local make_fluxes = require "physics.flux"
 local make_gas = require "physics.gas"
 local names = require "physics.names"
@@ -28,14 +29,6 @@ local names = require "physics.names"
 
 --- Half the width of the valid band, as a fraction of each variable's own scale.
 local BAND = 0.02
-
-local function add(a, b)
-  local sum = {}
-  for v = 1, #a do
-    sum[v] = a[v] + b[v]
-  end
-  return sum
-end
 
 local function set_all(q, keys, values)
   for i, key in ipairs(keys) do

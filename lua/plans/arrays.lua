@@ -2,7 +2,7 @@
 -- that a kernel can read some slots of an array as "state" and write others as "state.out".
 local frt = require "frtune"
 local geometry = require "plans.geometry"
-local lists = require "plans.lists"
+local lists = require "frtune.lists"
 
 local arrays = {}
 

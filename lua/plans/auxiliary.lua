@@ -3,7 +3,7 @@
 local arrays = require "plans.arrays"
 local frt = require "frtune"
 local geometry = require "plans.geometry"
-local lists = require "plans.lists"
+local lists = require "frtune.lists"
 local scheme = require "plans.scheme"
 
 local auxiliary = {}

@@ -3,7 +3,7 @@ local arrays = require "plans.arrays"
 local auxiliary = require "plans.auxiliary"
 local frt = require "frtune"
 local geometry = require "plans.geometry"
-local lists = require "plans.lists"
+local lists = require "frtune.lists"
 local operators = require "plans.operators"
 local scheme = require "plans.scheme"
 

@@ -6,13 +6,28 @@
 local arrays = require "plans.arrays"
 local frt = require "frtune"
 local geometry = require "plans.geometry"
-local lists = require "plans.lists"
+local lists = require "frtune.lists"
 local operators = require "plans.operators"
 local scheme = require "plans.scheme"
 
 local fused = {}
 
 local BOUNDARY_SHARE = 0.02 -- a guess at how many faces are on a boundary, for the byte count
+
+--- Only a group of mixed ownership may touch a boundary.
+---@param plan frt.Plan
+---@param group frt.Group
+---@return boolean
+local function has_boundary(plan, group)
+  return plan.has_boundary and not group.owned
+end
+
+--- The part of a kernel's name that says which faces it is specialised to.
+---@param group frt.Group
+---@return string
+local function ownership(group)
+  return group.owned and "-owns" .. table.concat(group.owned) or ""
+end
 
 --- Faces whose shares are worked out together.
 ---@class frt.FaceSet
@@ -78,7 +93,7 @@ local function add_shares(plan, group, set, normal, grad, q, outputs)
   local is_conditional = plan.one_sided and not set.owns
   outputs["flux" .. set.suffix] = is_conditional and frt.only_when(owns, share, 0.5) or share
 
-  if grad and plan.has_boundary and set.owns ~= 0 then
+  if grad and has_boundary(plan, group) then
     outputs.face_gradient = frt.only_when(to:flag(scheme.ON_BOUNDARY, faces),
       frt.on_faces(to, faces, face_gradient), BOUNDARY_SHARE)
   end
@@ -94,12 +109,8 @@ local function residual(plan, group)
     normals[i] = geometry.normals_field(group.element, set.faces)
   end
 
-  local stage = "residual"
-  if group.owned then
-    stage = stage .. "-owns" .. table.concat(group.owned)
-  end
-  -- A boundary face is always owned.
-  if physics.viscous and plan.has_boundary and not (group.owned and #group.owned == 0) then
+  local stage = "residual" .. ownership(group)
+  if physics.viscous and has_boundary(plan, group) then
     stage = stage .. "-bounded"
     outputs[#outputs + 1] = "face_gradient"
   end
@@ -127,13 +138,21 @@ end
 
 ---@type frt.KernelMaker
 local function advance(plan, group)
-  return arrays.group_kernel(plan, group, "advance", {
+  local known = plan.one_sided and group.owned and group or nil
+  local sends = not known or #group.not_owned > 0
+  return arrays.group_kernel(plan, group, "advance" .. (known and ownership(group) or ""), {
     uses = "jacobian",
-    outputs = lists.join { scheme.registers(plan), { "state" } },
+    outputs = lists.join { scheme.registers(plan), sends and { "state" } or {} },
     body = function(q, element, sources)
       local metrics = geometry.metrics(element, sources.jacobian, q)
-      local results = scheme.update(plan, scheme.slope(plan, element, metrics, q.y, q), q)
-      results.state = scheme.send_state(plan, element, results.y, q)
+      local slope = scheme.slope(plan, element, metrics, q.y, q, known and group.not_owned)
+      local results = scheme.update(plan, slope, q)
+      if known and sends then
+        local values = operators.to_faces(element, group.not_owned, results.y)
+        results.state = frt.on_faces(q.outgoing, group.not_owned, values)
+      elseif sends then
+        results.state = scheme.send_state(plan, element, results.y, q)
+      end
       return results
     end,
   })

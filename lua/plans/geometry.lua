@@ -1,6 +1,6 @@
 -- Metric terms: read from fields, or computed from an element's corners.
 local frt = require "frtune"
-local lists = require "plans.lists"
+local lists = require "frtune.lists"
 local operators = require "plans.operators"
 
 local geometry = {}

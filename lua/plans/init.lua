@@ -3,7 +3,7 @@
 -- A plan's name is its kind, then its options: "fused-mixed-lanes32".
 local auxiliary = require "plans.auxiliary"
 local boundary = require "plans.boundary"
-local lists = require "plans.lists"
+local lists = require "frtune.lists"
 local mappings = require "frtune.mappings"
 local scheme = require "plans.scheme"
 
@@ -28,7 +28,7 @@ local MOST_COLUMN_POINTS = 16
 ---@field id integer
 ---@field element frt.Element
 ---@field geometry "affine"|"corners"|"stored"
----@field owned integer[]? the faces that every one of them owns, if they agree
+---@field owned integer[]? the faces that each of them owns, if they agree and none is a boundary
 ---@field not_owned integer[]?
 ---@field has_halo boolean whether they wait for another rank
 
@@ -68,7 +68,10 @@ local MOST_COLUMN_POINTS = 16
 ---@param plan frt.Plan
 ---@return string[]
 function plans.list(plan)
-  local names = plan.has_corners and { "fused-mixed", "fused-computed", "fused-stored" } or { "fused" }
+  local names = { "fused" }
+  if plan.has_corners then
+    names = { "fused-mixed", "fused-computed", "fused-stored" }
+  end
   if plan.device.is_gpu and plan.most_points <= MOST_COLUMN_POINTS then
     names[#names + 1] = "fused-lanes32"
   end

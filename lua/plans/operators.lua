@@ -1,6 +1,6 @@
 -- An element's operators applied to states, cut so that tensor products keep their lines.
 local frt = require "frtune"
-local lists = require "plans.lists"
+local lists = require "frtune.lists"
 
 local operators = {}
 
@@ -58,6 +58,21 @@ local function direction(element, k)
   return lists.of(element.nupts, function(j) return (k - 1) * element.nupts + j end)
 end
 
+--- A matrix's columns for the points of some faces, each face's times its weight.
+---@param element frt.Element
+---@param matrix frt.Matrix
+---@param faces integer[]
+---@param weights number[]
+---@return frt.Matrix
+local function weigh_faces(element, matrix, faces, weights)
+  local result
+  for i, face in ipairs(faces) do
+    local part = weights[i] * matrix:pick(nil, operators.points_on(element, { face }))
+    result = result and result:beside(part) or part
+  end
+  return result
+end
+
 --- From the solution points to those of some faces.
 ---@param element frt.Element
 ---@param faces integer[]
@@ -82,11 +97,7 @@ function operators.gradient(element, u, faces, weights, given)
     if #faces == 0 then
       return frt.apply(derivative, u)
     end
-    local lift
-    for i, face in ipairs(faces) do
-      local part = weights[i] * element.m6:pick(rows, operators.points_on(element, { face }))
-      lift = lift and lift:beside(part) or part
-    end
+    local lift = weigh_faces(element, element.m6:pick(rows), faces, weights)
     local own = lift * element.m0:pick(operators.points_on(element, faces))
     local matrix = (derivative - own):cleaned():beside(lift)
     return frt.apply(matrix, lists.of(#u, function(v) return frt.stack(u[v], given[v]) end))
@@ -116,9 +127,14 @@ end
 --- What the common normal flux on all faces adds to the divergence.
 ---@param element frt.Element
 ---@param flux frt.Real[]
+---@param inward integer[] the faces on which it is given along the inward normal
 ---@return frt.Real[]
-function operators.correction(element, flux)
-  return frt.apply(element.m3, flux)
+function operators.correction(element, flux, inward)
+  local signs = lists.of(#element.faces, function() return 1 end)
+  for _, face in ipairs(inward) do
+    signs[face] = -1
+  end
+  return frt.apply(weigh_faces(element, element.m3, operators.all_faces(element), signs), flux)
 end
 
 return operators

@@ -5,7 +5,7 @@
 -- its share of the common flux along its own normal; a side's flux is its share less the other's.
 local frt = require "frtune"
 local geometry = require "plans.geometry"
-local lists = require "plans.lists"
+local lists = require "frtune.lists"
 local operators = require "plans.operators"
 
 local scheme = {}
@@ -103,15 +103,22 @@ function scheme.flux_share(physics, side)
   return lists.add(flux, lists.scale(scheme.weight(physics, side.owns), viscous))
 end
 
---- The common flux out of all faces.
+--- What the common flux adds to the divergence.
 ---@param plan frt.Plan
+---@param element frt.Element
 ---@param q table
+---@param not_owned integer[]? in a one-sided plan, the faces not owned, if they are known
 ---@return frt.Real[]
-function scheme.common_flux(plan, q)
+local function correction(plan, element, q, not_owned)
   if not plan.one_sided then
-    return lists.subtract(q.flux:read(q.mine), q.flux:read(q.theirs))
+    local flux = lists.subtract(q.flux:read(q.mine), q.flux:read(q.theirs))
+    return operators.correction(element, flux, {})
   end
-  return lists.scale(frt.select(q.owner:flag(scheme.OWNS), 1, -1), q.flux:read(q.owner))
+  local flux = q.flux:read(q.owner)
+  if not not_owned then
+    flux = lists.scale(frt.select(q.owner:flag(scheme.OWNS), 1, -1), flux)
+  end
+  return operators.correction(element, flux, not_owned or {})
 end
 
 --- -J du/dt, all but the common flux's part.
@@ -136,10 +143,10 @@ end
 ---@param metrics frt.Metrics
 ---@param partial frt.Real[]
 ---@param q table
+---@param not_owned integer[]? as for `correction`
 ---@return frt.Real[]
-function scheme.slope(plan, element, metrics, partial, q)
-  local correction = operators.correction(element, scheme.common_flux(plan, q))
-  return lists.scale(-metrics.rcpdjac, lists.add(partial, correction))
+function scheme.slope(plan, element, metrics, partial, q, not_owned)
+  return lists.scale(-metrics.rcpdjac, lists.add(partial, correction(plan, element, q, not_owned)))
 end
 
 --- The output that puts a state on the faces, for the neighbours that will want it.

@@ -81,7 +81,7 @@ void frt_domain_free(frt_domain *domain)
 typedef struct member {
     int32_t element;
     uint8_t geometry, owned;
-    bool has_halo, specialised;
+    bool has_halo, has_boundary, specialised;
     uint64_t order; /* within its group */
 } member;
 
@@ -144,6 +144,7 @@ static member describe_member(const frt_domain *domain, frt_shape shape, int64_t
     for (int face = 0; face < domain->elements[shape].nfaces; face++) {
         const frt_neighbour *neighbour = frt_domain_neighbour(domain, shape, element, face);
         it.owned |= frt_domain_owns(domain, neighbour) << face;
+        it.has_boundary |= neighbour->kind == FRT_BOUNDARY;
         it.has_halo |= neighbour->kind == FRT_REMOTE;
     }
     return it;
@@ -153,13 +154,13 @@ static void specialise(member *members, int64_t count, frt_grouping grouping)
 {
     int64_t tally[FRT_STORED + 1][OWNERSHIPS] = {{0}};
     for (int64_t e = 0; e < count; e++)
-        tally[members[e].geometry][members[e].owned]++;
+        tally[members[e].geometry][members[e].owned] += !members[e].has_boundary;
     for (int64_t e = 0; e < count && grouping != FRT_GROUP_NONE; e++) {
         member *it = &members[e];
         int64_t alike = tally[it->geometry][it->owned];
         bool common =
             alike == count || (alike >= SMALLEST_GROUP && alike >= count / RAREST_OWNERSHIP);
-        it->specialised = common || grouping == FRT_GROUP_ALL;
+        it->specialised = !it->has_boundary && (common || grouping == FRT_GROUP_ALL);
         /* In a mixed group like goes beside like, so that a vector's lanes skip the same faces. */
         it->order |= (uint64_t)it->owned << 3 * CURVE_BITS;
     }

@@ -31,7 +31,7 @@ typedef struct frt_group {
 
     int32_t *elements; /* in their block of the mesh */
     frt_geometry_kind geometry;
-    int owned; /* a bit for each face that all of them own, or -1 if they differ */
+    int owned; /* a bit for each face that all own; -1 if they differ, or touch a boundary */
     bool has_halo;
 
     bool is_patch;

@@ -14,6 +14,7 @@
 
 enum {
     SMALL_CASE = 200000, /* degrees of freedom, under which launches cost more than kernels */
+    FULLY_TUNED = 3,     /* kernels of one plan that can each have a whole round */
     FLOPS_PER_BYTE = 8,  /* roughly, on any device: for telling which kernels matter */
 };
 
@@ -57,7 +58,7 @@ static effort effort_for(const frt_plan *plan, const frt_device_info *device)
     if (!device->is_gpu)
         return (effort){.first_trials = 6, .second_trials = 14, .plan_seconds = 1};
     return (effort){
-        .first_trials = 32, .second_trials = 112, .kernel_seconds = 0.2, .plan_seconds = 1};
+        .first_trials = 12, .second_trials = 112, .kernel_seconds = 0.1, .plan_seconds = 1};
 }
 
 static frt_status add_candidate(tuner *t, const char *name, bool competes, frt_error *err)
@@ -230,6 +231,9 @@ static frt_status tune_one(tuner *t, const candidate *it, int trials, double sha
 {
     batch major = {0};
     frt_status st = frt_comm_agree(it ? add_kernels(t, it, true, &major, err) : FRT_OK, err);
+    /* A mesh with many groups spreads the effort over them. */
+    if (major.count > FULLY_TUNED)
+        trials = (int)fmax(t->effort.first_trials, (double)trials * FULLY_TUNED / major.count);
     if (st == FRT_OK)
         return tune_batch(t, &major, trials, share, err);
     free(major.problems);

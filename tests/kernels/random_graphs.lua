@@ -1,0 +1,133 @@
+-- Returns a function from a seed to a random kernel, and one from a seed to a random variant.
+local frt = require "frtune"
+local lists = require "frtune.lists"
+
+local state = 1
+
+local function below(count)
+  state = state * 6364136223846793005 + 1442695040888963407
+  return (state >> 33) % count
+end
+
+local function one_of(list) return list[below(#list) + 1] end
+local function coefficient() return (below(200) - 100) / 128 end
+
+local function filled(rows, cols, percent)
+  return frt.matrix(lists.of(rows, function()
+    return lists.of(cols, function() return below(100) < percent and coefficient() or 0 end)
+  end))
+end
+
+local function identity(size)
+  return frt.matrix(lists.of(size, function(i)
+    return lists.of(size, function(j) return i == j and 1 or 0 end)
+  end))
+end
+
+local function random_matrix(rows, cols)
+  if rows % 4 == 0 and cols % 4 == 0 and below(3) > 0 then
+    local lines = rows % 16 == 0 and cols % 16 == 0 and 16 or 4
+    local block = filled(rows // lines, cols // lines, 90)
+    return below(2) == 0 and block:kron(identity(lines)) or identity(lines):kron(block)
+  end
+  return filled(rows, cols, one_of { 10, 40, 100 })
+end
+
+local function random_face(points)
+  return {
+    points = points,
+    permutations = lists.of(1 + below(4), function(turn)
+      return lists.of(points, function(p) return (p + turn) % points + 1 end)
+    end),
+  }
+end
+
+-- Each keeps its result of moderate size, and is smooth but for a choice that flags make.
+local OPERATIONS = {
+  function(a, b) return a + b end,
+  function(a, b) return a * 0.5 - b end,
+  function(a, b) return frt.tanh(a) * b end,
+  function(a, b) return a / (1 + b * b) end,
+  function(a, b) return frt.sqrt(1 + a * a) - frt.rsqrt(2 + frt.abs(b)) end,
+  function(a, b) return frt.min(a, b) + frt.max(-a, 0.25) end,
+  function(a, b) return frt.select(frt.lt(a, b), a, b) * frt.number(0.75) end,
+  function(a, b) return frt.atan2(a, 3 + frt.sin(b)) + frt.pow(2 + frt.cos(a), 0.3) end,
+}
+
+local function random_body(points, face_points, faces)
+  return function(q)
+    local at = { [1] = { q.weight, q.scale }, [points] = { q.u[1], q.u[2], q.total } }
+    at[face_points] = lists.join { at[face_points] or {}, q.slots:read(q.from, faces) }
+    local function pick(count) return one_of(at[count]) end
+    local function add(count, value) table.insert(at[count], value) end
+
+    for _ = 1, 4 + below(8) do
+      local count, other = one_of { points, face_points }, one_of { points, face_points }
+      local kind = below(7)
+      if kind < 2 then
+        add(count, one_of(OPERATIONS)(pick(count), below(3) == 0 and pick(1) or pick(count)))
+      elseif kind < 4 then
+        local matrix = random_matrix(count, other)
+        for _, value in ipairs(frt.apply(matrix, { pick(other), pick(other) })) do
+          add(count, value)
+        end
+      elseif kind == 4 then
+        local matrix = random_matrix(count, points):beside(random_matrix(count, face_points))
+        add(count, frt.apply(matrix, frt.stack(pick(points), pick(face_points))))
+      elseif kind == 5 then
+        add(count, pick(count) * frt.per_point(lists.of(count, coefficient)) + 1 / 3)
+      else
+        add(1, one_of { frt.sum, frt.largest }(pick(count)) / count)
+      end
+    end
+    local function latest(count) return at[count][#at[count]] end
+    local sent = frt.on_faces(q.to, faces, { latest(face_points), pick(face_points) })
+    return {
+      total = pick(points) + latest(1),
+      result = frt.only_when(below(2) == 0 and q.scale or frt.lt(q.u[1], 1), latest(points)),
+      weight = latest(1) + pick(1),
+      sent = below(2) == 0 and frt.only_when(q.to:flag(below(5), faces), sent) or sent,
+    }
+  end
+end
+
+local function random_kernel(seed)
+  state = seed
+  local points = one_of { 6, 16, 20, 64 }
+  local sizes = one_of { { 4, 4, 4 }, { 3, 4, 5 }, { 16, 16, 16 } }
+  local faces = one_of { { 1, 2, 3 }, { 1, 3 }, { 2 } }
+  local face_points = 0
+  for _, face in ipairs(faces) do
+    face_points = face_points + sizes[face]
+  end
+  local total, weight = frt.field("total", { points = points }), frt.field "weight"
+  return frt.kernel "random" {
+    inputs = {
+      frt.field("u", { points = points, components = 2 }), total, weight, frt.constant "scale",
+      frt.slots("slots", 2), frt.links "from", frt.links "to",
+    },
+    outputs = { total, weight, frt.field("result", { points = points }), frt.slots("sent", 2) },
+    faces = lists.of(3, function(f) return random_face(sizes[f]) end),
+    lanes = one_of { 0, 1, 1, 8, 32 },
+    body = random_body(points, face_points, faces),
+  }
+end
+
+local SETTINGS = {
+  { "elements", { 1, 2, 3, 7 } }, { "block", { 32, 64, 96 } }, { "width", { 1, 2 } },
+  { "gather", { 0, 100, 140 } }, { "rows", { 1, 2, 5 } }, { "span", { 1, 3 } },
+  { "direct", { 0, 1 } }, { "keep", { 0, 1 } }, { "early", { 0, 1 } }, { "pad", { 0, 1 } },
+  { "prefetch", { 0, 1 } }, { "chunk", { 0, 2 } }, { "reorder", { 0, 1 } },
+  { "math", { "exact", "refined" } },
+}
+
+local function random_variant(seed, mapping)
+  state = ~seed
+  local text = "mapping=" .. mapping
+  for _, setting in ipairs(SETTINGS) do
+    text = ("%s,%s=%s"):format(text, setting[1], one_of(setting[2]))
+  end
+  return text
+end
+
+return { kernel = random_kernel, variant = random_variant }
