@@ -134,18 +134,21 @@ void frt_fit_levels(frt_calibration *calibration, const frt_level *memory)
         rates[i] = read->bytes[i] / read->seconds[i];
     int first[FRT_MAX_LEVELS];
     int last[FRT_MAX_LEVELS];
+    int plateaus = frt_fit_plateaus(rates, read->count, FRT_MAX_LEVELS, first, last) - 1;
     int most_caches = info->is_gpu ? 2 : 3;
-    int caches = frt_fit_plateaus(rates, read->count, most_caches + 1, first, last) - 1;
+    int caches = plateaus < most_caches ? plateaus : most_caches;
 
     int count = 0;
     for (int cache = -1; count < caches; count++) {
+        /* Just past L1 a GPU may show one more, where its units' reads of the same data merge. */
+        int own = count == 0 ? 0 : count + plateaus - caches;
         frt_level *level = &calibration->levels[count];
-        level->capacity = find_knee(read, rates, last[count], first[count + 1]);
+        level->capacity = find_knee(read, rates, last[own], first[own + 1]);
         cache = nearest_cache(info, level->capacity, cache + 1, most_caches - (caches - count));
         frt_format(level->name, sizeof level->name, "L%d", cache + 1);
         for (int traffic = 0; traffic < FRT_TRAFFICS; traffic++)
-            level->rates[traffic] = plateau_rate(
-                &calibration->sweeps[traffic], read->bytes[first[count]], read->bytes[last[count]]);
+            level->rates[traffic] = plateau_rate(&calibration->sweeps[traffic],
+                                                 read->bytes[first[own]], read->bytes[last[own]]);
     }
     calibration->levels[count] = *memory;
     calibration->nlevels = count + 1;

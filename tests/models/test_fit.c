@@ -119,6 +119,31 @@ static void a_level_that_does_not_show_is_not_invented(void **state)
     }
 }
 
+/* The read sweep of an H200, in MiB and TB/s. */
+static void merged_reads_on_a_gpu_are_no_level(void **state)
+{
+    (void)state;
+    static const double points[][2] = {
+        {0.06, 32.9}, {0.12, 32.9}, {0.19, 32.9}, {0.25, 32.2}, {0.38, 31.0}, {0.5, 20.2},
+        {0.69, 20.2}, {1, 19.0},    {1.44, 19.0}, {2, 18.2},    {2.81, 18.1}, {4, 17.3},
+        {5.69, 17.1}, {8, 16.9},    {8.25, 8.8},  {16.5, 8.9},  {24.75, 8.9}, {33, 9.0},
+        {41.25, 9.0}, {66, 4.6},    {91, 4.6},    {256, 4.6},   {2046, 4.5}};
+    frt_device_info info = {.is_gpu = true, .units = 132, .cache_bytes = {228 << 10, 60 << 20}};
+    frt_calibration fit;
+    frt_calibration_start(&fit, &info);
+    for (int i = 0; i < FRT_COUNT(points); i++) {
+        double bytes = points[i][0] * (1 << 20);
+        frt_sweep_add(&fit.sweeps[FRT_READ], bytes, bytes / points[i][1] / 1e12);
+    }
+    frt_level memory = fit.levels[0];
+    frt_fit_levels(&fit, &memory);
+    assert_int_equal(fit.nlevels, 3);
+    assert_near(fit.levels[0].rates[FRT_READ].value, 33e12, 0.02);
+    assert_near(fit.levels[1].rates[FRT_READ].value, 9e12, 0.02);
+    assert_in_range(fit.levels[0].capacity, 256 << 10, 512 << 10);
+    assert_in_range(fit.levels[1].capacity, 42 << 20, 66 << 20);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -127,6 +152,7 @@ int main(void)
         cmocka_unit_test(a_regression_ignores_wild_points),
         cmocka_unit_test(knees_come_from_the_data),
         cmocka_unit_test(a_level_that_does_not_show_is_not_invented),
+        cmocka_unit_test(merged_reads_on_a_gpu_are_no_level),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

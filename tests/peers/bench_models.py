@@ -90,9 +90,10 @@ def cuda_peers(calibration: Any) -> list[tuple[str, str, float, float]]:
     peers = [("memory copy, GB/s", "cudaMemcpyAsync", copy, gpu.copy_rate())]
     for precision, peaks in calibration["peaks"].items():
         gemm = gpu.gemm_rate(precision)
-        for unit in ("gemm", "tensor" if peaks["tensor"] else "fma"):
-            if peaks[unit]:
-                peers.append((f"{precision} {unit}, GFLOP/s", "cuBLAS", peaks[unit]["value"], gemm))
+        if peaks["gemm"]:
+            peers.append((f"{precision} GEMM, GFLOP/s", "cuBLAS", peaks["gemm"]["value"], gemm))
+        unit = "tensor" if peaks["tensor"] else "fma"
+        peers.append((f"{precision} {unit} probe, GFLOP/s", "cuBLAS", peaks[unit]["value"], gemm))
     gpu.close()
     return peers
 
@@ -169,9 +170,9 @@ def parse_options() -> argparse.Namespace:
     parser.add_argument("--device")
     parser.add_argument("--parts", nargs="+", choices=PARTS, default=PARTS)
     parser.add_argument("--orders", nargs="+", type=int, default=(2, 3, 4))
-    parser.add_argument("--fitted", type=int, default=20, help="operators in the fit")
-    parser.add_argument("--unseen", type=int, default=8, help="operators left out of it")
-    parser.add_argument("--trials", type=int, default=12, help="for each kernel")
+    parser.add_argument("--fitted", type=int, default=16, help="operators in the fit")
+    parser.add_argument("--unseen", type=int, default=6, help="operators left out of it")
+    parser.add_argument("--trials", type=int, default=6, help="for each kernel")
     parser.add_argument("--cells", type=int, default=24, help="along the ranks' box")
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--keep", type=Path, help="an empty folder for the databases")
@@ -182,8 +183,9 @@ def main() -> None:
     options = parse_options()
     with tempfile.TemporaryDirectory() as scratch:
         bench = Bench(options, options.keep or Path(scratch))
+        form = ("--quick",) if list(options.parts) == ["ranks"] else ()
         started = time.monotonic()
-        calibration = bench.frtune("calibrate", db="fit.db")
+        calibration = bench.frtune("calibrate", *form, db="fit.db")
         device = calibration["device"]
         print(f"{device['name']} ({device['spec']}, {device['threads'] or device['units']} units)")
         print(f"frtune calibrate took {time.monotonic() - started:.1f} s")
