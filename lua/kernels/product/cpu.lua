@@ -133,7 +133,8 @@ function Product:looped()
     { "copies", self:copies { 3, 2 } },
     { "store", self:stores("cached", "buffered") },
     { "rows", function(v) return { self:height(op.rows, v.copies) } end },
-    { "pack", op.lanes > 0 and { 0 } or some(1, op.cols <= 30 and 0) },
+    { "pack", (op.lanes > 0 or self.intensity < 7 or op.cols > 1000) and { 0 }
+      or some(1, op.cols <= 30 and 0) },
     { "chunk", function(v)
       return self:chunks(op.cols > 100 and { 768, 1536, 3072 } or { 3072, 1536, 6144 },
         v.pack * op.cols, v)
