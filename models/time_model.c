@@ -318,9 +318,10 @@ static frt_prediction predict(const frt_time_model *model, const regression *fit
     const frt_calibration *calibration = &model->calibration;
     double row[FRT_VARIANT_FEATURES];
     frt_features(calibration, candidate, row);
+    double ideal = frt_ideal_seconds(calibration, candidate);
     /* However far from the fit's data it is, a kernel does not run much past the ceilings. */
-    double shortfall = fmax(0.95, exp(dot(row, fit->weights, FRT_VARIANT_FEATURES)));
-    double seconds = scale * shortfall * frt_ideal_seconds(calibration, candidate);
+    double least = 0.95 * (ideal - fmax(calibration->launch.value / 2, 0));
+    double seconds = scale * fmax(least, ideal * exp(dot(row, fit->weights, FRT_VARIANT_FEATURES)));
     return (frt_prediction){
         .seconds = seconds,
         .low = seconds * (fit->low > 1 ? 1 : fit->low),
