@@ -149,7 +149,7 @@ def compare_ranks(bench: Bench, cores: int) -> None:
     case = bench.folder / "box.lua"
     case.write_text(CASE.format(cells=bench.options.cells, steps=4))
     bench.frtune("calibrate", "--quick", db="fit.db", threads=1)
-    bench.frtune("solve", case, "--untuned", "--profile", db="fit.db", threads=1)
+    bench.frtune("solve", case, "--profile", db="fit.db", threads=1)
     counts = [ranks for ranks in (1, 2, 4, 8, 16) if ranks <= cores]
     cluster = ("--nodes", ",".join(map(str, counts)), "--latency", 1e-6, "--bandwidth", 5e9)
     rows = []
@@ -158,7 +158,7 @@ def compare_ranks(bench: Bench, cores: int) -> None:
     ]:
         ranks, guess = int(model["nodes"]), model["gdof_per_s"]
         case.write_text(CASE.format(cells=bench.options.cells, steps=3 * ranks))
-        run = bench.frtune("solve", case, "--untuned", db="truth.db", threads=1, ranks=ranks)
+        run = bench.frtune("solve", case, db="truth.db", threads=1, ranks=ranks)
         truth = run["gdof_per_s"]
         rows.append([str(ranks), f"{guess:.3f}", f"{truth:.3f}", f"{guess / truth - 1:+.0%}"])
     print_table(["Ranks", "Modelled GDoF/s", "Measured", "Error"], rows)
