@@ -4,7 +4,7 @@ PYTHON ?= $(shell for python in /usr/bin/python3 python3; do \
     $$python -c 'import pytest' 2>/dev/null && break; done; echo $$python)
 WORKERS ?= 2
 PYTEST = FRTUNE_BUILD=$(BUILD) PYTHONDONTWRITEBYTECODE=1 $(PYTHON) -m pytest -q \
-    $(shell $(PYTHON) -c 'import xdist' 2>/dev/null && echo -n $(WORKERS) --dist loadfile)
+    $(shell $(PYTHON) -c 'import xdist' 2>/dev/null && echo --numprocesses $(WORKERS) --dist loadfile)
 
 TEST_SOURCES := $(sort $(shell find tests -name 'test_*.c'))
 SUPPORT_SOURCES := $(wildcard tests/support/*.c)
