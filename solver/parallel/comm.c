@@ -90,13 +90,6 @@ frt_status frt_comm_agree(frt_status status, frt_error *err)
     return failure.status;
 }
 
-void frt_comm_abort(int exit_status)
-{
-    if (world.size > 1)
-        frt_transport_abort(exit_status);
-    _Exit(exit_status);
-}
-
 /* One rank reduces and tells the others, since MPI does not promise every rank the same bits. */
 static void reduce(void *values, int count, bool real, frt_comm_op op)
 {
@@ -114,12 +107,6 @@ void frt_comm_reduce(double *values, int count, frt_comm_op op)
 void frt_comm_reduce_int(int64_t *values, int count, frt_comm_op op)
 {
     reduce(values, count, false, op);
-}
-
-void frt_comm_barrier(void)
-{
-    if (world.size > 1)
-        frt_transport_lowest(0);
 }
 
 void frt_comm_broadcast(void *bytes, size_t count, int root)

@@ -23,11 +23,9 @@ int frt_comm_node_size(void);
 bool frt_comm_cuda_aware(void); /* messages may be in CUDA device memory */
 
 /* Collective. If any rank failed, all get the status and the message of the lowest one that did.
-   Call it after work that can fail on one rank alone, before the next collective. */
+   Call it after work that can fail on one rank alone, before the next collective. Ranks that
+   wait long in it go to sleep, so another can time kernels. */
 frt_status frt_comm_agree(frt_status status, frt_error *err);
-
-/* Ends every rank at once, for a failure while others wait for this one's messages. */
-_Noreturn void frt_comm_abort(int exit_status);
 
 typedef enum frt_comm_op { FRT_COMM_SUM, FRT_COMM_MAX, FRT_COMM_MIN } frt_comm_op;
 
@@ -35,7 +33,6 @@ typedef enum frt_comm_op { FRT_COMM_SUM, FRT_COMM_MAX, FRT_COMM_MIN } frt_comm_o
 void frt_comm_reduce(double *values, int count, frt_comm_op op);
 void frt_comm_reduce_int(int64_t *values, int count, frt_comm_op op);
 
-void frt_comm_barrier(void); /* collective; waiting ranks sleep, so another can time kernels */
 void frt_comm_broadcast(void *bytes, size_t count, int root); /* collective */
 
 /* Collective, and every rank gets the same status. Sizes may pass 2^31. */

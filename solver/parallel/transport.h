@@ -12,7 +12,6 @@ typedef struct frt_world {
 
 frt_status frt_transport_start(frt_world *world, frt_error *err);
 void frt_transport_stop(void);
-void frt_transport_abort(int exit_status);
 
 /* The lowest of the ranks' values. Ranks that wait long for another go to sleep. */
 int frt_transport_lowest(int value);

@@ -96,11 +96,6 @@ void frt_transport_stop(void)
         MPI_Finalize();
 }
 
-void frt_transport_abort(int exit_status)
-{
-    MPI_Abort(MPI_COMM_WORLD, exit_status);
-}
-
 int frt_transport_lowest(int value)
 {
     MPI_Request request;

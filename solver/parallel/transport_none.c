@@ -16,10 +16,6 @@ void frt_transport_stop(void)
 {
 }
 
-void frt_transport_abort(int exit_status)
-{
-}
-
 int frt_transport_lowest(int value)
 {
     return value;

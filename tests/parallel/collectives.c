@@ -79,7 +79,6 @@ int main(void)
     check_agreement(rank, size);
     check_bytes(rank, size);
     check_ring(rank, size);
-    frt_comm_barrier();
     if (rank == 0)
         printf("%d\n", size);
     frt_comm_stop();
