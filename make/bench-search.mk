@@ -3,7 +3,7 @@
 
 SPACES ?= ../shared/spaces
 SEARCH_DB ?= $(BUILD)/bench-search.db
-SEARCH_OPERATORS ?= 'hex-p[23]-m[03]' 'tet-p[23]-m[03]' 'pri-p[23]-m[03]'
+SEARCH_OPERATORS ?= 'hex-p3-m*' 'pri-p3-m*'
 
 bench-search: $(BUILD)/frtune
 	@$(PYTHON) tests/peers/bench_search.py $< --spaces $(SPACES) --db $(SEARCH_DB) \
