@@ -62,7 +62,8 @@ local function team_sizes(device, facts)
   local points = math.max(facts.points, math.min(facts.face_points, facts.points * 2) // 2)
   local fitting = device.max_shared // math.max(1, facts.staged * facts.real_bytes // 2)
   local candidates = {}
-  for _, threads in ipairs { 128, 64, 96, 192, 256, 384 } do
+  local dense = facts.widest > WIDEST_GATHER -- its buffers are large, and suit smaller teams
+  for _, threads in ipairs(dense and { 128, 64, 96, 192 } or { 128, 64, 192, 256, 384 }) do
     local elements = math.max(1, math.min(threads // points, fitting // 2))
     candidates[#candidates + 1] = { elements, true }
   end
@@ -77,7 +78,8 @@ end
 local function block_sizes(device, facts, elements)
   local most = math.min(device.max_block, 512)
   local candidates = {}
-  for _, points in ipairs { facts.points, facts.face_points, 1.5 * facts.points, facts.points / 2 } do
+  local own = facts.points
+  for _, points in ipairs { own, facts.face_points, 1.5 * own, own / 2 } do
     candidates[#candidates + 1] = { math.min(whole_warps(elements * points), most), points > 0 }
   end
   return those(candidates)
@@ -88,7 +90,7 @@ end
 ---@return integer[]
 local function register_caps(facts)
   if facts.operations <= SMALL_KERNEL then
-    return { 0, 56, 64, 80 }
+    return { 0, 64, 80 }
   end
   return facts.precision == "f64" and { 128, 168, 96, 80 } or { 80, 64, 96, 128 }
 end
@@ -136,13 +138,14 @@ local function gpu_space(device, facts)
     end),
     only("gather", { 100, 140 }, function(v) return has_matrices and v.mapping == "pencil" end),
     only("rows", { 4, 2, 5 }, function(v) return on_fma(v) and facts.widest >= 10 end),
-    only("span", { 3, 5, 8 }, function(v) return v.mapping == "tile" end),
+    only("span", large and { 3, 5, 2 } or { 3, 1, 2 }, function(v) return v.mapping == "tile" end),
     only("direct", { true, false }, function(v) return on_fma(v) and cramped end),
     only("pad", those { { 0, true }, { 1, true }, { 16, facts.precision == "f32" } },
       function(v) return on_fma(v) and in_team(v) and v.elements > 1 and not swizzled end),
     only("keep", { false, true }, stages_in_team),
     only("early", { not large, large }, stages_in_team),
-    only("prefetch", { 0, -1, 512 },
+    only("stash", { true, false }, function(v) return stages_in_team(v) and facts.lanes == 1 end),
+    only("prefetch", { 0, 512, -1 },
       function(v) return stages_in_team(v) and device.is_nvidia and facts.lanes == 1 end),
     only("registers", register_caps(facts),
       function() return device.backend == "cuda" and (large or has_matrices) end),

@@ -118,7 +118,7 @@ local SETTINGS = {
   { "gather", { 0, 100, 140 } }, { "rows", { 1, 2, 5 } }, { "span", { 1, 3 } },
   { "direct", { 0, 1 } }, { "keep", { 0, 1 } }, { "early", { 0, 1 } }, { "pad", { 0, 1 } },
   { "prefetch", { 0, 1 } }, { "chunk", { 0, 2 } }, { "reorder", { 0, 1 } },
-  { "math", { "exact", "refined" } },
+  { "stash", { 0, 1, 1 } }, { "math", { "exact", "refined" } },
 }
 
 local function random_variant(seed, mapping)

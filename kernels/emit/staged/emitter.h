@@ -20,7 +20,10 @@ typedef struct frt_emitter {
     struct frt_local *locals; /* those of frt_let that are in scope */
     size_t nlocals, locals_capacity;
     int names_used;
+    int step;         /* being written */
     int threads_used; /* by the stages of this step so far, so that the next starts on idle ones */
+    int stash[FRT_MAX_OPERANDS]; /* where each operand's copy starts in `buf`, or -1 */
+    bool stash_is_ready;
 } frt_emitter;
 
 /* loops.c */
@@ -71,6 +74,15 @@ frt_snippet frt_uniform(const frt_emitter *em, frt_snippet real); /* as a value 
 /* The node's operation on its inputs. `in_scope` says which nodes are declared. */
 frt_snippet frt_operation(const frt_emitter *em, const frt_node *node, const bool *in_scope);
 
+/* stash.c */
+
+int frt_plan_stash(frt_emitter *em); /* returns the size of `buf` with it */
+void frt_write_stash_loads(frt_emitter *em);
+bool frt_write_stash_stores(frt_emitter *em); /* false if there are none */
+
+/* A component, or a face's link, of the current element. False if it is not in the stash. */
+bool frt_find_in_stash(const frt_emitter *em, int operand, const char *item, frt_snippet *out);
+
 /* The rest */
 
 frt_status frt_write_phase(frt_emitter *em, int phase, frt_error *err);
@@ -78,7 +90,8 @@ void frt_write_row(frt_emitter *em, int node); /* declares a node of a stage tha
 void frt_write_stage(frt_emitter *em, const frt_stage *stage);
 void frt_write_tile_helpers(const frt_emitter *em);
 void frt_write_tiles(frt_emitter *em, const frt_stage *stage);
-void frt_write_team_prefetch(frt_emitter *em);
+void frt_write_field_prefetch(frt_emitter *em);
+void frt_write_slot_prefetch(frt_emitter *em);
 void frt_write_vector_prefetch(frt_emitter *em, int phase);
 
 #endif

@@ -126,9 +126,11 @@ void frt_close_face_items(frt_emitter *em)
 static frt_snippet scalar_link(frt_emitter *em, const frt_access *access)
 {
     frt_snippet face = frt_face_number(em, access->faces, "f");
-    return frt_let(em, "index_t",
-                   frt_snippet_of("%s[e * %d + %s]", frt_operand_name(&em->w, access->links).text,
-                                  em->graph->nfaces, face.text));
+    frt_snippet link;
+    if (!frt_find_in_stash(em, access->links, face.text, &link))
+        link = frt_snippet_of("%s[e * %d + %s]", frt_operand_name(&em->w, access->links).text,
+                              em->graph->nfaces, face.text);
+    return frt_let(em, "index_t", link);
 }
 
 /* Where the first component of point `p` is: an index, or one for each lane. */

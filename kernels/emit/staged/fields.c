@@ -25,7 +25,11 @@ static frt_snippet locate(frt_emitter *em, const frt_access *access, const char 
 
 frt_snippet frt_field_read(frt_emitter *em, const frt_access *access, const char *point)
 {
-    frt_snippet place = locate(em, access, point);
+    frt_snippet place;
+    if (frt_find_in_stash(em, access->operand, frt_snippet_of("%d", access->component).text,
+                          &place))
+        return place;
+    place = locate(em, access, point);
     if (!em->options.vectors)
         return place;
     if (em->graph->lanes == 0)

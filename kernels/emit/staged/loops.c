@@ -148,8 +148,12 @@ static void open_team_items(const frt_emitter *em, int items, int first_thread, 
     frt_snippet thread = frt_snippet_of("(tid + %d) %% %d", threads - first_thread, threads);
     frt_line(em->out, "#pragma unroll%s", unroll ? "" : " 1");
     frt_open(em->out, "for (int r = 0; r < %d; r++)", frt_rounds(em, items));
-    frt_line(em->out, "const int item = %s + r * %d;", first_thread ? thread.text : "tid", threads);
-    if (total % threads == 0)
+    frt_snippet item = frt_snippet_of("%s + r * %d", first_thread ? thread.text : "tid", threads);
+    /* Spare threads repeat the last of the first loads: with no branch, all are issued at once. */
+    if (em->step < 0 && total % threads != 0)
+        item = frt_snippet_of("min(%s, %d)", item.text, total - 1);
+    frt_line(em->out, "const int item = %s;", item.text);
+    if (em->step < 0 || total % threads == 0)
         frt_open_scope(em->out);
     else
         frt_open(em->out, "if (item < %d)", total);

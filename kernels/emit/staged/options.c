@@ -64,6 +64,7 @@ static void read_team(reader *r, const frt_graph *graph, const frt_device_info *
     out->elements = setting(r, "elements", 1, fitting > 0 ? fitting : 1);
     out->keep = setting(r, "keep", 0, 0);
     out->early = setting(r, "early", 0, 0);
+    out->stash = graph->lanes == 1 && setting(r, "stash", 0, 0);
     out->pad = setting(r, "pad", 0, 0);
     out->swizzle = !out->tiles && setting(r, "swizzle", 0, 1);
     out->tile_span = setting(r, "span", 1, 3);

@@ -22,6 +22,7 @@ typedef struct frt_options {
     bool direct;  /* matrices read fields where they lie, not from a copy in a buffer */
     bool keep;    /* what a later phase needs at the same point waits in a register */
     bool early;   /* every load is issued at the start */
+    bool stash;   /* links and per-element values wait in shared memory */
     int pad;      /* reals between one element's points and the next one's in a buffer */
     bool swizzle; /* 4 x 4 x 4 points are stored so that lines miss each other's banks */
 

@@ -3,7 +3,7 @@
 
 #include "kernels/emit/staged/emitter.h"
 
-enum { CPU_LINE = 64, GPU_LINE = 128 };
+enum { CPU_LINE = 64, GPU_LINE = 128, LINKS_AHEAD = 4096 /* elements */ };
 
 /* Stores that are rarer than this are not worth their slots' cache lines. */
 static const double RARE = 0.25;
@@ -48,42 +48,77 @@ static void write_l2_prefetch(const frt_emitter *em, const char *address)
     frt_line(em->out, "asm volatile(\"prefetch.global.L2 [%%0];\" : : \"l\"(%s));", address);
 }
 
+/* Gives each of `count` values of `j` to a thread. Written out, since a loop would be unrolled at
+   length for a count that the compiler cannot see. Close each round with frt_leave. */
+static void open_round(const frt_emitter *em, int done, int count, const char *condition)
+{
+    frt_open(em->out, "if (tid < %d && %s)", count - done, condition);
+    frt_line(em->out, "const int j = tid + %d;", done);
+}
+
+static frt_snippet reaches(const frt_emitter *em, int distance)
+{
+    return frt_snippet_of("first + %d <= end", distance + em->options.elements);
+}
+
 static void write_team_slots(frt_emitter *em, const frt_access *access)
 {
     int faces = __builtin_popcount(access->faces);
     int lines = (slot_bytes(em->graph, access) + GPU_LINE - 1) / GPU_LINE;
-    frt_open(em->out, "for (int j = tid; j < %d; j += %d)", em->options.elements * faces * lines,
-             em->options.threads);
-    frt_line(em->out, "const int side = j / %d %% %d;", lines, faces);
-    write_slot(em, access, frt_snippet_of("(ahead + j / %d)", lines * faces).text);
-    write_l2_prefetch(em, frt_snippet_of("slot + j %% %d * %d", lines, GPU_LINE).text);
-    frt_leave(em);
-}
-
-/* At a distance of 0 this fetches what the block's own later phases will load. */
-void frt_write_team_prefetch(frt_emitter *em)
-{
-    const frt_graph *graph = em->graph;
-    int elements = em->options.elements;
-    frt_line(em->out, "const index_t ahead = first + %d;", em->options.prefetch);
-    frt_open(em->out, "if (ahead + %d <= end)", elements);
-    for (int i = 0; i < graph->noperands; i++) {
-        if (graph->operands[i].kind == FRT_SLOTS || !graph->operands[i].read)
-            continue;
-        int bytes = element_bytes(graph, i);
-        frt_open(em->out, "for (int j = tid * %d; j < %d; j += %d)", GPU_LINE, elements * bytes,
-                 em->options.threads * GPU_LINE);
-        write_l2_prefetch(em, frt_snippet_of("(%sconst char *)%s + ahead * %d + j",
-                                             em->w.dialect->global,
-                                             frt_operand_name(&em->w, i).text, bytes)
-                                  .text);
+    int count = em->options.elements * faces * lines;
+    for (int done = 0; done < count; done += em->options.threads) {
+        open_round(em, done, count, reaches(em, em->options.prefetch).text);
+        frt_line(em->out, "const int side = j / %d %% %d;", lines, faces);
+        write_slot(
+            em, access,
+            frt_snippet_of("(first + %d + j / %d)", em->options.prefetch, lines * faces).text);
+        write_l2_prefetch(em, frt_snippet_of("slot + j %% %d * %d", lines, GPU_LINE).text);
         frt_leave(em);
     }
-    for (int i = 0; i < graph->nnodes && em->options.prefetch > 0; i++) {
-        if (reads_first_component(&graph->nodes[i]))
-            write_team_slots(em, &graph->nodes[i].access);
+}
+
+void frt_write_slot_prefetch(frt_emitter *em)
+{
+    for (int i = 0; i < em->graph->nnodes; i++) {
+        if (reads_first_component(&em->graph->nodes[i]))
+            write_team_slots(em, &em->graph->nodes[i].access);
     }
-    frt_leave(em);
+}
+
+static bool is_loaded_late(const frt_emitter *em, int operand)
+{
+    for (int i = 0; i < em->graph->nnodes; i++) {
+        const frt_node *node = &em->graph->nodes[i];
+        int phase = em->schedule.values[i].phase;
+        if (node->op == FRT_OP_LOAD && node->access.operand == operand &&
+            (phase < 0 || em->schedule.phases[phase].step >= 0))
+            return true;
+    }
+    return false;
+}
+
+/* At a distance of 0 this fetches what the block's own later phases will load. Links are small
+   and everything on faces waits for them, so they are always fetched from far ahead. */
+void frt_write_field_prefetch(frt_emitter *em)
+{
+    const frt_graph *graph = em->graph;
+    for (int i = 0; i < graph->noperands; i++) {
+        bool is_links = graph->operands[i].kind == FRT_LINKS;
+        int distance = em->options.prefetch + (is_links ? LINKS_AHEAD : 0);
+        bool comes_anyway = distance == 0 && (em->stash[i] >= 0 || !is_loaded_late(em, i));
+        if (graph->operands[i].kind == FRT_SLOTS || !graph->operands[i].read || comes_anyway)
+            continue;
+        int bytes = element_bytes(graph, i);
+        int lines = (em->options.elements * bytes + GPU_LINE - 1) / GPU_LINE;
+        frt_snippet address =
+            frt_snippet_of("(%sconst char *)%s + (first + %d) * %d + j * %d", em->w.dialect->global,
+                           frt_operand_name(&em->w, i).text, distance, bytes, GPU_LINE);
+        for (int done = 0; done < lines; done += em->options.threads) {
+            open_round(em, done, lines, reaches(em, distance).text);
+            write_l2_prefetch(em, address.text);
+            frt_leave(em);
+        }
+    }
 }
 
 static void write_cache_lines(const frt_emitter *em, const char *address, int lines)

@@ -65,8 +65,9 @@ static frt_status open_team(frt_emitter *em, frt_error *err)
 {
     int elements = em->options.elements;
     em->w.source->elements_per_block = elements;
-    if (em->schedule.buffer_size > 0)
-        FRT_TRY(frt_write_shared(&em->w, "buf", em->schedule.buffer_size, err));
+    int size = frt_plan_stash(em);
+    if (size > 0)
+        FRT_TRY(frt_write_shared(&em->w, "buf", size, err));
     frt_line(em->out, "const int tid = %s;", em->w.dialect->thread);
     frt_line(em->out, "const index_t first = begin + %s * %d;", em->w.dialect->block, elements);
     if (elements == 1)
@@ -107,6 +108,7 @@ static bool step_has_work(const frt_schedule *schedule, int step)
 static frt_status write_step(frt_emitter *em, int step, frt_error *err)
 {
     const frt_schedule *schedule = &em->schedule;
+    em->step = step;
     em->threads_used = 0;
     for (int s = 0; s < schedule->nstages; s++) {
         if (runs_in_step(&schedule->stages[s], step))
@@ -119,18 +121,32 @@ static frt_status write_step(frt_emitter *em, int step, frt_error *err)
     return FRT_OK;
 }
 
+/* All that a team asks of memory before it computes. `stashes` says if that needs a barrier. */
+static frt_status write_first_loads(frt_emitter *em, bool *stashes, frt_error *err)
+{
+    frt_write_stash_loads(em);
+    if (em->options.prefetch >= 0)
+        frt_write_field_prefetch(em);
+    FRT_TRY(write_step(em, -1, err));
+    if (em->options.prefetch > 0)
+        frt_write_slot_prefetch(em);
+    *stashes = frt_write_stash_stores(em);
+    return FRT_OK;
+}
+
 static frt_status write_steps(frt_emitter *em, frt_error *err)
 {
-    FRT_TRY(write_step(em, -1, err));
-    if (em->options.team && em->options.prefetch >= 0)
-        frt_write_team_prefetch(em);
-    bool started = false;
+    bool has_written = false;
+    if (em->options.team)
+        FRT_TRY(write_first_loads(em, &has_written, err));
     for (int step = 0; step <= em->schedule.last_step; step++) {
         if (!step_has_work(&em->schedule, step))
             continue;
-        if (started && em->options.team)
+        if (em->options.team && has_written && step > 0) {
             frt_line(em->out, "%s", em->w.dialect->barrier);
-        started = true;
+            em->stash_is_ready = true;
+        }
+        has_written = true;
         FRT_TRY(write_step(em, step, err));
     }
     return FRT_OK;
