@@ -4,7 +4,7 @@
 
 #include "kernels/device/host.h"
 
-enum { LANES_PER_UNIT = 1024, USUAL_LANES = 256, MOST_GROWTH_STEPS = 16 };
+enum { LANES_PER_UNIT = 1024, USUAL_LANES = 256, MOST_GROWTH_STEPS = 16, LONGEST_SAMPLE_MS = 50 };
 
 static const char *const preambles[] = {
     [FRT_C] = "#include <omp.h>\n"
@@ -108,6 +108,19 @@ static frt_status time_once(frt_device *device, frt_exercise *exercise, void *co
     return FRT_OK;
 }
 
+/* On a busy machine a launch can wait longer for its threads than a sample is meant to last. */
+static frt_status outlast_overhead(frt_device *device, frt_exercise *exercise, void *context,
+                                   double *seconds, frt_error *err)
+{
+    double amount = 0;
+    double idle[3];
+    for (int i = 0; i < FRT_COUNT(idle); i++)
+        FRT_TRY(time_once(device, exercise, context, 0, &amount, &idle[i], err));
+    *seconds = fmax(*seconds,
+                    fmin(10 * frt_quantile(idle, FRT_COUNT(idle), 0.5), LONGEST_SAMPLE_MS / 1e3));
+    return FRT_OK;
+}
+
 frt_status frt_measure_rate(frt_device *device, frt_exercise *exercise, void *context,
                             double seconds, int samples, frt_estimate *out, frt_error *err)
 {
@@ -115,6 +128,7 @@ frt_status frt_measure_rate(frt_device *device, frt_exercise *exercise, void *co
     double taken = 0;
     int64_t repeats = 1;
     FRT_TRY(exercise(context, repeats, &amount, err));
+    FRT_TRY(outlast_overhead(device, exercise, context, &seconds, err));
 
     /* A run that turns out too short, as after one that was held up, starts the samples again. */
     double rates[FRT_MAX_SAMPLES];

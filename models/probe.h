@@ -29,7 +29,8 @@ int frt_probe_lanes(const frt_device_info *device);
 /* The vector width of the cpu that runs a device's kernels, be it through OpenCL. */
 int frt_probe_vector_bytes(void);
 
-/* Does something `repeats` times, and says how many bytes, FLOPs or launches that came to. */
+/* Does something `repeats` times, which may be 0, and says how many bytes, FLOPs or launches that
+ * came to. */
 typedef frt_status frt_exercise(void *context, int64_t repeats, double *amount, frt_error *err);
 
 enum { FRT_MAX_SAMPLES = 32 };
