@@ -55,12 +55,13 @@ def test_an_interrupt_keeps_the_best_so_far(frtune, number):
 
 def kill_at_random(frtune, chance):
     """Half of the kills fall among the trials, and half at any moment from the start."""
-    log = frtune.folder / "started"
-    log.unlink(missing_ok=True)
+    (frtune.folder / "started").unlink(missing_ok=True)
+    awaited = chance.choice([0, 0, 1, 2])
     with frtune.start(*doubling.arguments()) as tuner:
-        if chance.random() < 0.5:
-            doubling.wait_for(lambda: log.exists() or tuner.poll() is not None, "a trial")
-        time.sleep(chance.uniform(0, 0.04))
+        doubling.wait_for(
+            lambda: len(started(frtune.folder)) >= awaited or tuner.poll() is not None, "a trial"
+        )
+        time.sleep(chance.uniform(0, 0.015 if awaited else 0.05))
         tuner.kill()
     doubling.wait_for(lambda: not doubling.processes_in(frtune.folder), "the workers to end", 10)
 
