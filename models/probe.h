@@ -51,8 +51,10 @@ typedef struct frt_memory_run {
 
 frt_status frt_memory_probe_open(frt_probe *probe, frt_device *device, frt_error *err);
 double frt_memory_probe_round(const frt_probe *probe, frt_traffic traffic, double bytes);
+
+/* The contexts are a frt_memory_run, and a memory probe. */
 frt_status frt_exercise_memory(void *context, int64_t repeats, double *bytes, frt_error *err);
-frt_status frt_exercise_launch(void *probe, int64_t repeats, double *launches, frt_error *err);
+frt_status frt_exercise_launch(void *context, int64_t repeats, double *launches, frt_error *err);
 
 /* Arithmetic. Opening is FRT_UNFIT where the device has no such unit. */
 

@@ -217,10 +217,16 @@ frt_status frt_exercise_memory(void *context, int64_t repeats, double *bytes, fr
     return run_on_gpu(run, repeats, bytes, err);
 }
 
-frt_status frt_exercise_launch(void *probe, int64_t repeats, double *launches, frt_error *err)
+/* On a GPU the launch is the smallest that the kernel allows, since starting threads takes time. */
+frt_status frt_exercise_launch(void *context, int64_t repeats, double *launches, frt_error *err)
 {
+    frt_probe probe = *(const frt_probe *)context;
+    if (on_gpu(&probe))
+        probe.launch.blocks[0] = 1;
+    if (frt_device_describe(probe.device)->language == FRT_CUDA)
+        probe.launch.threads[0] = 1;
     for (int64_t i = 0; i < repeats; i++)
-        FRT_TRY(frt_probe_launch(probe, (int64_t[]){NOTHING, 0, 1, 0}, err));
+        FRT_TRY(frt_probe_launch(&probe, (int64_t[]){NOTHING, 0, 1, 0}, err));
     *launches = (double)repeats;
     return FRT_OK;
 }

@@ -1,4 +1,6 @@
 /* frtune calibrate */
+#include <math.h>
+
 #include "kernels/element/catalog.h"
 #include "models/placement.h"
 #include "models/stored.h"
@@ -100,6 +102,18 @@ static bool wants_placements(const job *work)
            !calibration->placements.kernel[0];
 }
 
+static void warn_if_noisy(const job *work)
+{
+    const frt_calibration *calibration = &work->calibration;
+    double scatter = fmax(calibration->levels[calibration->nlevels - 1].rates[FRT_COPY].residual,
+                          calibration->peaks[FRT_F32][FRT_FMA].residual);
+    if (scatter > 0.1)
+        frt_warn(&work->cli->warnings,
+                 "the samples scatter by %.0f%%; if the machine was busy, calibrate again when it "
+                 "is idle",
+                 100 * scatter);
+}
+
 static frt_status calibrate(job *work, frt_error *err)
 {
     const char *kernel = frt_cli_text(work->cli, "kernel", "hex-p3-m0");
@@ -109,6 +123,7 @@ static frt_status calibrate(job *work, frt_error *err)
     FRT_TRY(open_database(work, err));
     FRT_TRY(frt_session_open(work->device, work->db, &hooks, &work->session, err));
     FRT_TRY(measure_ceilings(work, err));
+    warn_if_noisy(work);
     if (wants_placements(work))
         FRT_TRY(measure_placements(work, kernel, err));
     return frt_calibration_store(work->db, &work->calibration, err);
