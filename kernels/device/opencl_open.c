@@ -85,6 +85,21 @@ static void add_devices(const cl_platform_id *platforms, cl_uint nplatforms, cl_
     }
 }
 
+/* Some loaders cut this list of drivers short in place, which would hide all but its first from
+   worker processes. */
+static cl_uint list_platforms(cl_platform_id platforms[MOST_PLATFORMS])
+{
+    char *drivers = getenv("OCL_ICD_FILENAMES");
+    char *whole = drivers ? strdup(drivers) : NULL;
+    cl_uint count = 0;
+    if (frt_cl.GetPlatformIDs(MOST_PLATFORMS, platforms, &count) != CL_SUCCESS)
+        count = 0;
+    if (whole && strcmp(whole, drivers) != 0)
+        memcpy(drivers, whole, strlen(whole) + 1);
+    free(whole);
+    return count;
+}
+
 static frt_status find_devices(frt_error *err)
 {
     void *library = frt_library_open("libOpenCL.so.1");
@@ -93,9 +108,7 @@ static frt_status find_devices(frt_error *err)
                         "no OpenCL loader (libOpenCL.so.1); install ocl-icd-libopencl1");
     FRT_TRY(frt_library_bind(library, "OpenCL", symbols, FRT_COUNT(symbols), &frt_cl, err));
     cl_platform_id platforms[MOST_PLATFORMS];
-    cl_uint count = 0;
-    if (frt_cl.GetPlatformIDs(MOST_PLATFORMS, platforms, &count) != CL_SUCCESS)
-        count = 0;
+    cl_uint count = list_platforms(platforms);
     add_devices(platforms, count, CL_DEVICE_TYPE_GPU);
     found.gpus = found.count;
     add_devices(platforms, count, CL_DEVICE_TYPE_ACCELERATOR);

@@ -56,19 +56,22 @@ function Product:parts(values, most)
   return passing(values, function(parts) return parts <= most end, 1)
 end
 
---- The parameters of a form, and then its cache hints.
+--- The parameters of a form, and then its cache hints. Marking data to be evicted first can look
+--- good alone and cost 5% after a kernel that has filled L2. So that is offered only to tile
+--- kernels, which gain more by keeping the tiles of A in L1.
 ---@param parameters table[]
 ---@param rereads fun(v: frt.Variant): boolean whether threads of a block read the same rows of B
 ---@return table[]
 function Product:with_hints(parameters, rereads)
-  local device = self.device
-  if device.is_nvidia then
-    parameters[#parameters + 1] = { "store", { "once", "cached" } }
+  if self.device.is_nvidia then
     parameters[#parameters + 1] = { "load", function(v)
-      if v.store == "cached" or v.stage ~= "none" or rereads(v) then
+      if v.stage ~= "none" or rereads(v) then
         return { "cached" }
       end
-      return { device.capability >= 70 and "bypass" or "l2" }
+      return v.mapping == "tile" and { "bypass", "l2" } or { "cached", "l2" }
+    end }
+    parameters[#parameters + 1] = { "store", function(v)
+      return { v.load == "bypass" and "once" or v.load }
     end }
   end
   return parameters

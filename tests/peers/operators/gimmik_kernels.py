@@ -6,6 +6,7 @@ import lzma
 import multiprocessing
 import os
 import pickle
+import re
 import subprocess
 import tempfile
 from concurrent.futures import ProcessPoolExecutor
@@ -15,8 +16,6 @@ from typing import Any
 
 from .problems import COLUMN_MULTIPLE, Problem
 
-ENTRY = "gimmik_mm"
-
 
 @dataclass
 class Kernel:
@@ -24,6 +23,11 @@ class Kernel:
     name: str
     cubin: bytes
     meta: dict[str, Any]
+
+    @property
+    def entry(self) -> str:
+        """As the compiler has mangled it."""
+        return str(re.findall(rb"\.text\.(\w*gimmik_mm\w*)", self.cubin)[0].decode())
 
 
 def compile_cuda(source: str, capability: int) -> bytes | None:

@@ -98,7 +98,7 @@ class CudaBench(Bench):
             else tensor_map(meta["operands"][name], self.address(operands[name[0]]))
             for name in meta["args"]
         )
-        function = module.get_function(gimmik_kernels.ENTRY)
+        function = module.get_function(kernel.entry)
         shape = tuple(meta["grid"]), tuple(meta["block"])
         launch = partial(function, *shape, arguments, meta.get("dynamic_shared", 0))
         return Contender(f"GiMMiK {kernel.family.upper()}", kernel.name, launch)
