@@ -1,5 +1,6 @@
 /* The report as one HTML file, which fetches nothing. */
 #include <math.h>
+#include <stdlib.h>
 #include <string.h>
 #include <time.h>
 
@@ -7,9 +8,8 @@
 #include "reports/plot/markup.h"
 #include "reports/topics/topics.h"
 
-/* A table with more rows than the first starts folded. Cases and searches past the others are in
-   the exports only. */
-enum { MOST_OPEN_ROWS = 30, MOST_CASES = 12, MOST_SEARCHES = 200 };
+enum { MOST_OPEN_ROWS = 30, MOST_LISTED_SEARCHES = 8 }; /* more start folded */
+enum { MOST_CASES = 12, MOST_SEARCHES = 200 };          /* more are in the exports only */
 
 static void write_labelled(const char *text, frt_text *out)
 {
@@ -177,17 +177,36 @@ static void write_search(const frt_subject *subject, bool open, frt_text *out)
     frt_text_add(out, "</details>\n");
 }
 
+static int compare_searches(const void *a, const void *b)
+{
+    const frt_report_kernel *first = *(const frt_report_kernel *const *)a;
+    const frt_report_kernel *second = *(const frt_report_kernel *const *)b;
+    int longer = second->ntrials - first->ntrials;
+    return longer ? longer : (first > second) - (first < second);
+}
+
+/* The longest first. */
 static void write_searches(const frt_subject *subject, frt_text *out)
 {
     const frt_report_view *view = subject->view;
-    frt_subject one = *subject;
-    frt_text searches = {0};
-    for (int i = 0; i < view->nkernels && i < MOST_SEARCHES; i++) {
-        one.kernel = &view->kernels[i];
-        write_search(&one, i == 0, i == 0 || view->nkernels <= MOST_OPEN_ROWS ? out : &searches);
+    const frt_report_kernel **kernels = NULL;
+    if (FRT_ALLOC(kernels, view->nkernels, NULL) != FRT_OK) {
+        out->failed = true;
+        return;
     }
-    write_left_out(view->nkernels, MOST_SEARCHES, frt_trials_table.name, &searches);
-    enclose("<details><summary>The other kernels</summary>", &searches, "</details>", out);
+    for (int i = 0; i < view->nkernels; i++)
+        kernels[i] = &view->kernels[i];
+    qsort(kernels, (size_t)view->nkernels, sizeof *kernels, compare_searches);
+
+    frt_subject one = *subject;
+    frt_text others = {0};
+    for (int i = 0; i < view->nkernels && i < MOST_SEARCHES; i++) {
+        one.kernel = kernels[i];
+        write_search(&one, i == 0, i < MOST_LISTED_SEARCHES ? out : &others);
+    }
+    write_left_out(view->nkernels, MOST_SEARCHES, frt_trials_table.name, &others);
+    enclose("<details><summary>The other kernels</summary>", &others, "</details>", out);
+    free(kernels);
 }
 
 static void write_models(const frt_subject *subject, frt_text *out)

@@ -167,6 +167,27 @@ static void draw_winners(frt_plot *plot, const frt_report_view *view, families *
     }
 }
 
+static bool is_in_run(const frt_db_run *run, const frt_report_kernel *kernel)
+{
+    for (int i = 0; run && i < run->nkernels; i++)
+        if (strcmp(run->kernels[i].hash, kernel->record->key.hash) == 0)
+            return true;
+    return false;
+}
+
+/* Those of the run that the verdict is about, which get the first pick of places, or the rest. */
+static void label_winners(frt_plot *plot, const frt_report_view *view, bool of_run)
+{
+    const frt_db_run *run = view->ncases ? view->cases[0].lead : NULL;
+    for (int i = 0, labels = 0; i < view->nwinners && labels < MOST_LABELS; i++) {
+        const frt_report_kernel *kernel = view->by_excess[i];
+        if (is_in_run(run, kernel) != of_run)
+            continue;
+        frt_plot_label(plot, place_at(kernel, kernel->timing.seconds), kernel->label);
+        labels++;
+    }
+}
+
 static void draw_legend(frt_svg *svg, const frt_report_view *view, const families *known)
 {
     if (view->device->calibrated)
@@ -210,10 +231,8 @@ static void draw_roofline(const frt_subject *subject, frt_text *out)
     draw_winners(&plot, view, &known);
     for (const ceiling *line = ceilings; line < ceilings + nceilings; line++)
         frt_plot_label_line(&plot, line->from, line->to, line->label);
-    for (int i = 0; i < view->nwinners && i < MOST_LABELS; i++) {
-        const frt_report_kernel *kernel = view->by_excess[i];
-        frt_plot_label(&plot, place_at(kernel, kernel->timing.seconds), kernel->label);
-    }
+    label_winners(&plot, view, true);
+    label_winners(&plot, view, false);
     char title[FRT_LABEL_SIZE];
     frt_format(title, sizeof title, "%s, %s", view->device->label,
                frt_precision_name(view->precision));

@@ -249,7 +249,7 @@ static void say_bus(verdict *to)
             frt_quantity(run->downloaded, FRT_UNIT_BYTES).text);
     else
         say(to, FRT_BASIS_TEXT,
-            "Nothing while kernels were timed. A solver run would give its bytes for each step.");
+            "Nothing while kernels were timed. frtune solve --profile records a step's bytes.");
 }
 
 /* A solver's data stay on the device, so its speed is the whole answer. */

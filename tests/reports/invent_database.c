@@ -143,6 +143,7 @@ static frt_status put_kernel(invention *all, int number, frt_precision precision
                             .confirmed = true,
                             .default_variant = "mapping=tile,block=32,width=1,unroll=0",
                             .default_seconds = 2 * seconds,
+                            .matrix_flops = flops,
                             .bytes_written = bytes / 2,
                             .file = "",
                             .file_hash = ""};
