@@ -84,7 +84,8 @@ def frtune(args: argparse.Namespace, *words: str | Path, watch: bool = False) ->
 
 def run_own(work: Work, args: argparse.Namespace) -> Figures:
     case = write_case(work, args.data, args.folder, "frtune")
-    problem = [write_mesh(work, args.data, args.folder), case, "--device", work.device]
+    mesh = write_mesh(work, args.data, args.folder)
+    problem: list[str | Path] = [mesh, case, "--device", work.device]
     budget = ["--budget", args.budget] if args.budget else []
     tuning = frtune(args, "tune", *problem, *budget) if args.tune else {"wall_seconds": 0}
     untuned = frtune(args, "solve", *problem, "--untuned", watch=work.device == "cuda")

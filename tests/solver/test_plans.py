@@ -61,7 +61,9 @@ def compare_with_chain(frtune, device, shape, order, beta, plan):
         ("opencl", "quad", 2, 0.5, "fused-mixed-grouped"),
     ],
 )
-def test_a_fused_plan_gives_the_chains_answer(frtune, need_device, backend, shape, order, beta, plan):
+def test_a_fused_plan_gives_the_chains_answer(
+    frtune, need_device, backend, shape, order, beta, plan
+):
     compare_with_chain(frtune, need_device(backend), shape, order, beta, plan)
 
 
@@ -103,7 +105,9 @@ def test_a_tuned_case_runs_from_the_database_whatever_its_numbers(frtune):
     assert (solved["plan"], origins(solved)) == (winner, {"tuned"})
     assert origins(frtune.json("solve", case, "--device", "cpu", "--untuned")) == {"default"}
 
-    case = write_channel("case.constants.mu = 0.01; case.boundaries.lid.u = 0; case.time.dt = 0.002")
+    case = write_channel(
+        "case.constants.mu = 0.01; case.boundaries.lid.u = 0; case.time.dt = 0.002"
+    )
     assert origins(frtune.json("solve", case, "--device", "cpu")) == {"tuned"}
     case = write_channel("case.mesh.cells = { 12, 8 }; case.time.dt = 0.001")
     assert origins(frtune.json("solve", case, "--device", "cpu")) == {"nearest"}
