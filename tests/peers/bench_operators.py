@@ -28,7 +28,7 @@ def parse() -> argparse.Namespace:
     parser.add_argument("--precision", choices=("f64", "f32"), default="f64")
     parser.add_argument("--only", nargs="+", default=["*"], help="patterns over the 65 operators")
     parser.add_argument("--matrices", type=Path, help="a folder of .mtx files; default: built in")
-    parser.add_argument("--trials", type=int, help="new ones for each; default: up to 40 in all")
+    parser.add_argument("--trials", type=int, help="for each operator; default: 40")
     parser.add_argument("--out", type=Path, help="for the database, the caches and the results")
     parser.add_argument("--xsmm", type=Path, help="a conda prefix with LIBXSMM 2.0; or it is made")
     options = parser.parse_args()
@@ -90,9 +90,9 @@ def main() -> None:
         for name in problems.NAMES
         if any(fnmatch.fnmatch(name, pattern) for pattern in options.only)
     ]
-    settings = ["--device", options.device, "--db", options.database]
-    settings += ["--budget", options.trials] if options.trials else []
-    tuned, tuning_seconds = frtune_api.tune(options.program, chosen, settings)
+    tuned, tuning_seconds = frtune_api.tune(
+        options.program, chosen, options.database, options.device, options.trials
+    )
 
     bench = open_bench(options, chosen)
     library = frtune_api.Library(options.build / "libfrtune.so", options.database, options.device)

@@ -2,6 +2,7 @@
 
 import ctypes
 import json
+import math
 import subprocess
 import time
 from ctypes import POINTER, byref, c_char_p, c_double, c_int, c_int64, c_void_p
@@ -23,16 +24,24 @@ def run(program: Path, *arguments: object) -> Any:
 
 
 def tune(
-    program: Path, problems: list[Problem], options: list[object]
+    program: Path, problems: list[Problem], database: Path, device: str, trials: int | None
 ) -> tuple[dict[str, Any], float]:
-    """Returns each operator's result by name, and the seconds that it all took."""
-    start = time.monotonic()
-    results: dict[str, Any] = {}
-    for beta in sorted({problem.beta for problem in problems}):
-        targets = [problem.target for problem in problems if problem.beta == beta]
-        precision = problems[0].precision
-        tuned = run(program, "tune", *targets, "--beta", beta, "--precision", precision, *options)
-        results |= {kernel["name"]: kernel for kernel in tuned["kernels"]}
+    """Returns each operator's winner by name, and the seconds that it all took. Operators that
+    already have so many trials are left as they are."""
+    start, precision = time.monotonic(), problems[0].precision
+    results = {
+        record["name"]: record
+        for record in run(program, "db", "list", "--db", database)["records"]
+        if (record["device"], record["precision"]) == (device, precision)
+        and record["confirmed"]
+        and record["trials"] >= (trials or math.inf)
+    }
+    options = ["--device", device, "--db", database, "--precision", precision]
+    options += ["--budget", trials] if trials else []
+    for beta in (0, 1):
+        if targets := [p.target for p in problems if p.beta == beta and p.name not in results]:
+            tuned = run(program, "tune", *targets, "--beta", beta, *options)
+            results |= {kernel["name"]: kernel for kernel in tuned["kernels"]}
     return results, time.monotonic() - start
 
 

@@ -39,7 +39,7 @@ def build_driver(folder: Path) -> ctypes.CDLL:
 class CpuBench(Bench):
     xp = np
     checked_stride = 211
-    rounds = 5
+    rounds = 3
 
     def __init__(self, dtype: np.dtype, folder: Path, xsmm: Path) -> None:
         names = Path("/proc/cpuinfo").read_text().split("model name\t: ")
