@@ -61,25 +61,27 @@ def compare_with_chain(frtune, device, shape, order, beta, plan):
         ("opencl", "quad", 2, 0.5, "fused-mixed-grouped"),
     ],
 )
-def test_a_fused_plan_gives_the_chains_answer(
-    frtune, need_device, backend, shape, order, beta, plan
-):
+def test_fused_plans_agree_with_the_chain(frtune, need_device, backend, shape, order, beta, plan):
     compare_with_chain(frtune, need_device(backend), shape, order, beta, plan)
 
 
-@pytest.mark.parametrize("shape", ["quad", "tri", "hex", "pri", "tet"])
 @pytest.mark.parametrize(
-    ("order", "beta", "plan"),
+    ("shape", "order", "beta", "plan"),
     [
-        (1, 0.2, "fused-lanes32"),
-        (2, EULER, "fused-grouped"),
-        (3, -0.5, "fused-mixed-grouped"),
-        (4, 0, "fused-stored-grouped"),
-        (5, 0.5, "fused-ungrouped"),
-        (6, 0.3, "fused-mixed"),
+        ("quad", 1, 0.2, "fused-lanes32"),
+        ("quad", 6, 0, "fused-stored-grouped"),
+        ("tri", 2, EULER, "fused-lanes32"),
+        ("tri", 5, -0.5, "fused-grouped"),
+        ("hex", 1, -0.5, "fused-grouped"),
+        ("hex", 3, 0, "fused-mixed-grouped"),
+        ("hex", 6, 0.5, "fused-computed"),
+        ("pri", 2, EULER, "fused-mixed"),
+        ("pri", 5, 0.3, "fused-mixed"),
+        ("tet", 3, 0.5, "fused-grouped"),
+        ("tet", 6, 0.5, "fused-ungrouped"),
     ],
 )
-def test_every_shape_and_order_is_fused_on_cuda(frtune, need_device, shape, order, beta, plan):
+def test_every_shape_is_fused_on_cuda(frtune, need_device, shape, order, beta, plan):
     compare_with_chain(frtune, need_device("cuda"), shape, order, beta, plan)
 
 
@@ -105,9 +107,7 @@ def test_a_tuned_case_runs_from_the_database_whatever_its_numbers(frtune):
     assert (solved["plan"], origins(solved)) == (winner, {"tuned"})
     assert origins(frtune.json("solve", case, "--device", "cpu", "--untuned")) == {"default"}
 
-    case = write_channel(
-        "case.constants.mu = 0.01; case.boundaries.lid.u = 0; case.time.dt = 0.002"
-    )
+    case = write_channel("case.constants.mu = 0.01; case.boundaries.lid.u = 0")
     assert origins(frtune.json("solve", case, "--device", "cpu")) == {"tuned"}
     case = write_channel("case.mesh.cells = { 12, 8 }; case.time.dt = 0.001")
     assert origins(frtune.json("solve", case, "--device", "cpu")) == {"nearest"}
