@@ -60,12 +60,13 @@ end
 ---@return integer[]
 local function team_sizes(device, facts)
   local points = math.max(facts.points, math.min(facts.face_points, facts.points * 2) // 2)
-  local fitting = device.max_shared // math.max(1, facts.staged * facts.real_bytes // 2)
-  local candidates = {}
+  local fitting = device.max_shared // math.max(1, facts.staged * facts.real_bytes)
   local dense = facts.widest > WIDEST_GATHER -- its buffers are large, and suit smaller teams
-  for _, threads in ipairs(dense and { 128, 64, 96, 192 } or { 128, 64, 192, 256, 384 }) do
-    local elements = math.max(1, math.min(threads // points, fitting // 2))
-    candidates[#candidates + 1] = { elements, true }
+  local candidates = {}
+  for i, threads in ipairs(dense and { 128, 64, 96, 192 } or { 128, 64, 192, 256, 384 }) do
+    -- The default leaves room for three blocks on a multiprocessor.
+    local most = i == 1 and device.backend == "cuda" and fitting // 3 or fitting * 3 // 2
+    candidates[i] = { math.max(1, math.min(threads // points, most)), true }
   end
   return those(candidates)
 end
@@ -92,7 +93,10 @@ local function register_caps(facts)
   if facts.operations <= SMALL_KERNEL then
     return { 0, 64, 80 }
   end
-  return facts.precision == "f64" and { 128, 168, 96, 80 } or { 80, 64, 96, 128 }
+  if facts.precision == "f32" then
+    return { 80, 64, 96, 128 }
+  end
+  return facts.widest > WIDEST_GATHER and { 168, 128, 96 } or { 128, 168, 96, 80 }
 end
 
 ---@param device frt.Device
@@ -118,6 +122,8 @@ local function gpu_space(device, facts)
   local has_matrices = facts.matrices > 0
   local large = facts.operations > SMALL_KERNEL
   local swizzled = facts.points == 64 and facts.precision == "f64" -- and so free of conflicts
+  local dense = facts.widest > WIDEST_GATHER
+  local loads_early = not large and not dense
   local cramped = facts.staged * facts.real_bytes > device.max_shared
 
   ---@param name string
@@ -142,10 +148,10 @@ local function gpu_space(device, facts)
     only("direct", { true, false }, function(v) return on_fma(v) and cramped end),
     only("pad", those { { 0, true }, { 1, true }, { 16, facts.precision == "f32" } },
       function(v) return on_fma(v) and in_team(v) and v.elements > 1 and not swizzled end),
-    only("keep", { false, true }, stages_in_team),
-    only("early", { not large, large }, stages_in_team),
+    only("keep", { dense, not dense }, stages_in_team),
+    only("early", { loads_early, not loads_early }, stages_in_team),
     only("stash", { true, false }, function(v) return stages_in_team(v) and facts.lanes == 1 end),
-    only("prefetch", { 0, 512, -1 },
+    only("prefetch", dense and { 512, 0, -1 } or { 0, 512, -1 },
       function(v) return stages_in_team(v) and device.is_nvidia and facts.lanes == 1 end),
     only("registers", register_caps(facts),
       function() return device.backend == "cuda" and (large or has_matrices) end),

@@ -44,16 +44,20 @@ static side side_of(const frt_domain *domain, frt_shape shape, int32_t element, 
 
 typedef void side_visitor(frt_domain *domain, const side *it, void *context);
 
+static void visit_group(frt_domain *domain, const frt_group *group, side_visitor *visit,
+                        void *context)
+{
+    for (int64_t i = 0; i < group->count * group->nfaces; i++) {
+        int32_t element = group->elements[i / group->nfaces];
+        side it = side_of(domain, group->shape, element, (int)(i % group->nfaces));
+        visit(domain, &it, context);
+    }
+}
+
 static void visit_sides(frt_domain *domain, side_visitor *visit, void *context)
 {
-    for (int g = 0; g < domain->ngroups && !domain->groups[g].is_patch; g++) {
-        const frt_group *group = &domain->groups[g];
-        for (int64_t i = 0; i < group->count * group->nfaces; i++) {
-            int32_t element = group->elements[i / group->nfaces];
-            side it = side_of(domain, group->shape, element, (int)(i % group->nfaces));
-            visit(domain, &it, context);
-        }
-    }
+    for (int g = 0; g < domain->ngroups && !domain->groups[g].is_patch; g++)
+        visit_group(domain, &domain->groups[g], visit, context);
 }
 
 static int64_t new_slot(frt_domain *domain, const side *it)
@@ -69,23 +73,63 @@ static void link_own_boundary(frt_domain *domain, const side *it, void *context)
         it->links[FRT_MINE][it->entry] = frt_link_make(new_slot(domain, it), 0, 0);
 }
 
-static void link_local(frt_domain *domain, const side *it, void *context)
+static void link_ghost(frt_domain *domain, const side *it, void *context)
 {
     (void)context;
-    const frt_neighbour *across = it->neighbour;
-    if (across->kind == FRT_BOUNDARY)
+    if (it->neighbour->kind == FRT_BOUNDARY)
         it->links[FRT_THEIRS][it->entry] = frt_link_make(new_slot(domain, it), 0, 0);
-    if (across->kind != FRT_INTERIOR || (domain->one_sided && !it->owns))
-        return;
+}
 
-    int64_t slot = new_slot(domain, it);
-    side other = side_of(domain, across->shape, across->index, across->face);
+/* The group across an interior face for which this side has a slot; or else -1. */
+static int group_across(const frt_domain *domain, const side *it)
+{
+    const frt_neighbour *across = it->neighbour;
+    if (across->kind != FRT_INTERIOR || (domain->one_sided && !it->owns))
+        return -1;
+    return domain->places[across->shape][across->index].group;
+}
+
+static void count_interior(frt_domain *domain, const side *it, void *context)
+{
+    int64_t *points = context;
+    if (group_across(domain, it) >= 0)
+        points[group_across(domain, it)] += it->points;
+}
+
+static void link_interior(frt_domain *domain, const side *it, void *context)
+{
+    int64_t *next = context;
+    int group = group_across(domain, it);
+    if (group < 0)
+        return;
+    int64_t slot = next[group];
+    next[group] += it->points;
+    side other = side_of(domain, it->neighbour->shape, it->neighbour->index, it->neighbour->face);
     it->links[FRT_MINE][it->entry] = frt_link_make(slot, 0, 0);
     other.links[FRT_THEIRS][other.entry] = frt_link_make(slot, other.neighbour->orientation, 0);
     if (domain->one_sided) {
         it->links[FRT_THEIRS][it->entry] = it->links[FRT_MINE][it->entry];
         other.links[FRT_MINE][other.entry] = other.links[FRT_THEIRS][other.entry];
     }
+}
+
+/* The slots between each two groups lie together, so that a launch on either leaves no gaps in the
+   memory that it touches. */
+static frt_status link_interiors(frt_domain *domain, frt_error *err)
+{
+    int64_t *next = NULL;
+    FRT_TRY(FRT_ARENA_ALLOC(&domain->arena, next, domain->ngroups, err));
+    for (int g = 0; g < domain->ngroups; g++) {
+        memset(next, 0, domain->ngroups * sizeof *next);
+        visit_group(domain, &domain->groups[g], count_interior, next);
+        for (int other = 0; other < domain->ngroups; other++) {
+            int64_t points = next[other];
+            next[other] = domain->slot_points;
+            domain->slot_points += points;
+        }
+        visit_group(domain, &domain->groups[g], link_interior, next);
+    }
+    return FRT_OK;
 }
 
 /* Links the faces that this side owns, or those that it does not, to new slots. */
@@ -192,7 +236,8 @@ frt_status frt_domain_link(frt_domain *domain, frt_error *err)
         FRT_TRY(allocate_links(domain, &domain->groups[g], err));
     visit_sides(domain, link_own_boundary, NULL);
     domain->boundary_points = domain->slot_points;
-    visit_sides(domain, link_local, NULL);
+    visit_sides(domain, link_ghost, NULL);
+    FRT_TRY(link_interiors(domain, err));
     FRT_TRY(link_peers(domain, err));
     visit_sides(domain, finish_links, NULL);
     return domain->boundary_points > 0 ? make_patches(domain, err) : FRT_OK;
