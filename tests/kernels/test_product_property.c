@@ -58,7 +58,7 @@ static const struct {
     {80, FRT_F32, "form=unrolled,parts=2,split=k,order=accumulate,width=4,load=once,store=once"},
     {80, FRT_F32, "form=lines,parts=4,width=2,stage=async,load=bypass,store=through"},
     {90, FRT_F64, "form=lines,parts=4,width=2,stage=bulk,load=wide"},
-    {80, FRT_F32, "form=looped,parts=2,width=4,stage=shared,table=shared,resident=2"},
+    {80, FRT_F32, "form=looped,parts=2,width=4,stage=shared,table=shared"},
     {80, FRT_F64, "mapping=tile,form=m8n8k4,regroup=1,block=64,lockstep=1"},
     {90, FRT_F64, "mapping=tile,form=m16n8k4,copies=2,parts=2,stage=bulk"},
     {90, FRT_F64, "mapping=tile,form=m16n8k8,stage=ring,table=shared,teams=2"},

@@ -157,7 +157,7 @@ static frt_status set_launch_shape(const frt_gpu_frame *f, frt_error *err)
     source->threads = team_threads(f) * (f->teams > 0 ? f->teams : 1);
     source->elements_per_block = tile_columns(f);
     if (f->teams > 0)
-        source->max_blocks = (int64_t)p->base.device->units * (f->min_blocks ? f->min_blocks : 1);
+        source->max_blocks = p->base.device->units;
     return FRT_OK;
 }
 
@@ -173,7 +173,7 @@ frt_status frt_gpu_open(const frt_gpu_frame *f, frt_error *err)
     size_t total = table + (f->shared_table ? p->base.source->coefs.length / p->real_bytes : 0);
 
     write_macros(f);
-    frt_write_signature(&p->base, f->teams > 0 && f->min_blocks == 0 ? 1 : f->min_blocks);
+    frt_write_signature(&p->base, f->teams > 0 ? 1 : 0);
     if (total > 0 || f->shared_table)
         FRT_TRY(frt_write_shared(&p->base, "shared", total > 0 ? total : 1, err));
     if (f->declaration.text[0])
@@ -248,7 +248,6 @@ static frt_status read_shape(frt_gpu_frame *f, frt_error *err)
     FRT_TRY(frt_product_number(p, "copies", 1, 1, 4, &p->copies, err));
     FRT_TRY(frt_product_number(p, "block", FRT_WARP, FRT_WARP, most, &f->places, err));
     FRT_TRY(frt_product_number(p, "parts", 1, 1, most / f->places, &f->parts, err));
-    FRT_TRY(frt_product_number(p, "resident", 0, 0, 32, &f->min_blocks, err));
     FRT_TRY(frt_product_number(p, "teams", 0, 0, most / team_threads(f), &f->teams, err));
     FRT_TRY(frt_product_number(p, "ahead", 8, 0, 1024, &f->rules.ahead, err));
     FRT_TRY(frt_product_word(p, "order", orders, &order, err));

@@ -23,9 +23,8 @@ typedef struct frt_gpu_frame {
     frt_product_writer *p;
     int width;         /* reals in a pack */
     int places, parts; /* threads in a part, and parts in a block */
-    int min_blocks;
-    int teams;        /* if not 0, blocks stay, and hold so many sets of parts that loop apart */
-    int shared_table; /* the form's coefficients are copied to shared memory */
+    int teams;         /* if not 0, blocks stay, and hold so many sets of parts that loop apart */
+    int shared_table;  /* the form's coefficients are copied to shared memory */
     int load_hint, store_hint;
     frt_stage stage;
     frt_step_rules rules;
