@@ -239,9 +239,11 @@ return function(op, device)
   local has_tiles = op.real_bytes == 8 and self.wide == 2 and device.is_nvidia
     and device.capability >= 80 and op.tiles <= MOST_TILES and live <= 200
     and self.intensity >= (op.factored and 5.5 or 8)
-  local has_unrolled = op.nonzeros <= MOST_UNROLLED and self.intensity <= (has_tiles and 16 or 24)
   local has_lines = op.factored and op.rows + op.cols > 60
     and (op.line_passes == 1 or self:holds(op.rows, WARP))
+  -- Where lines have no room for their partial sums, longer code is worth a try.
+  local most_unrolled = op.factored and not has_lines and 2 * MOST_UNROLLED or MOST_UNROLLED
+  local has_unrolled = op.nonzeros <= most_unrolled and self.intensity <= (has_tiles and 16 or 24)
   local has_looped = not (has_tiles or has_lines) and (not has_unrolled or self.intensity >= 13)
 
   local tiles, unrolled = has_tiles and self:tiles(), has_unrolled and self:unrolled()
