@@ -114,7 +114,11 @@ def compare_ceilings(calibration: Any) -> None:
 
 
 def error_row(name: str, errors: list[float]) -> list[str]:
-    figures = (statistics.median(errors), statistics.quantiles(errors, n=10)[-1], max(errors))
+    figures = (
+        statistics.median(errors),
+        statistics.quantiles(errors, n=10, method="inclusive")[-1],
+        max(errors),
+    )
     return [name, str(len(errors)), *(f"{figure:.1%}" for figure in figures)]
 
 
