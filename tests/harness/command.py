@@ -23,7 +23,9 @@ class Frtune:
             return command
         if not shutil.which("mpirun") or b"MPI_Init" not in self.path.read_bytes():
             pytest.skip("needs MPI")
-        return ["mpirun", "-n", str(ranks), *command]
+        # Only the slow unwinder sees past MPI's unloaded plugins, to the names in leaks.supp.
+        unwinding = f"ASAN_OPTIONS={os.environ['ASAN_OPTIONS']}:fast_unwind_on_malloc=0"
+        return ["env", unwinding, "mpirun", "-n", str(ranks), *command]
 
     def __call__(self, *arguments, status=0, env=None, ranks=None, **options):
         """Runs to the end and checks the exit status, unless `status` is None."""
