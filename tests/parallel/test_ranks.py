@@ -76,8 +76,9 @@ def test_a_bad_mesh_gives_one_message(frtune):
 
 
 def test_a_failure_on_the_last_rank_alone_ends_all(frtune):
-    command = frtune.command("solve", write_channel(), "--device", "cpu", ranks=1)
-    broken = [":", "-n", "1", "env", "FRTUNE_CC=no-such-compiler", *command[3:]]
+    arguments = "solve", write_channel(), "--device", "cpu"
+    command = frtune.command(*arguments, ranks=1)
+    broken = [":", "-n", "1", "env", "FRTUNE_CC=no-such-compiler", *frtune.command(*arguments)]
     run = subprocess.run(command + broken, capture_output=True, text=True, timeout=120)
     assert run.returncode == 1
     assert "no-such-compiler" in only_error(run.stderr)
