@@ -20,13 +20,6 @@ static frt_language language_of(const frt_db_record *record)
     return strcmp(backend, "cuda") == 0 ? FRT_CUDA : FRT_OPENCL;
 }
 
-const char *frt_export_suffix(const frt_db_record *record)
-{
-    static const char *const suffixes[] = {
-        [FRT_C] = ".c", [FRT_CUDA] = ".cu", [FRT_OPENCL] = ".cl"};
-    return suffixes[language_of(record)];
-}
-
 /* A line of the opening comment, which the user's text in it cannot end. */
 static void write_fact(frt_text *out, const char *label, const char *text)
 {

@@ -11,6 +11,4 @@
 frt_status frt_export_source(const frt_db_record *record, const frt_db_source *source,
                              frt_text *out, frt_error *err);
 
-const char *frt_export_suffix(const frt_db_record *record); /* ".c", ".cu" or ".cl" */
-
 #endif

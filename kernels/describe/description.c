@@ -85,6 +85,7 @@ static void read_node(lua_State *lua, frt_graph *graph, void *item)
     node->points = int_field(lua, "points");
     node->index = int_field(lua, "index");
     node->value = frt_lua_get_number(lua, "value");
+    node->share = frt_lua_get_number(lua, "share");
     node->access = read_access(lua);
     node->ninputs = push_list(lua, "inputs");
     for (int j = 0; j < node->ninputs; j++)

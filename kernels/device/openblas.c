@@ -72,11 +72,6 @@ bool frt_openblas_load(bool guest)
     return blas.version != NULL;
 }
 
-const char *frt_openblas_version(void)
-{
-    return blas.version;
-}
-
 static void multiply_columns(const frt_gemm *gemm, int64_t first, int64_t count)
 {
     size_t offset = (size_t)first * frt_real_bytes(gemm->precision);

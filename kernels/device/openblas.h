@@ -8,9 +8,6 @@
    own, and told what kind of processor this is. */
 bool frt_openblas_load(bool guest);
 
-/* Its account of its version and of the kernels that it chose, once it is loaded. */
-const char *frt_openblas_version(void);
-
 void frt_openblas_gemm(const frt_gemm *gemm, int threads);
 
 #endif

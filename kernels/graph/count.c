@@ -77,7 +77,7 @@ frt_status frt_graph_count(const frt_graph *graph, frt_counts *counts, frt_error
         int points = 0;
         if (node->op == FRT_OP_LOAD || node->op == FRT_OP_FACE_READ)
             st = count_points_read(graph, i, &arena, &points, err);
-        counts->bytes_read += points * real_bytes;
+        counts->bytes_read += node->share * points * real_bytes;
     }
     for (int i = 0; i < graph->noperands; i++) {
         if (graph->operands[i].kind == FRT_LINKS)

@@ -68,6 +68,7 @@ typedef struct frt_node {
     int index;
     double value;
     frt_access access;
+    double share; /* of a read's bytes that count: a half, say, where two elements read a slot */
 } frt_node;
 
 typedef struct frt_store {

@@ -1,6 +1,9 @@
 -- A traced graph as the engine reads it: only what the outputs need, numbered from 0.
 local flatten = {}
 
+--- A launch has only so much room for arguments, so any more are compiled in.
+local MOST_CASE_NUMBERS = 80
+
 ---@class frt.FlatGraph
 ---@field name string
 ---@field place string
@@ -96,8 +99,11 @@ function flatten.graph(kernel, traced, stores)
       for i, input in ipairs(node.inputs) do
         flat.inputs[i] = numbers[input]
       end
+      flat.share = node.share or 1
       if node.matrix then
         flat.index = enter(graph.matrices, node.matrix)
+      elseif node.op == "scalar" and not node.name and #graph.scalars >= MOST_CASE_NUMBERS then
+        flat.op, flat.value = "constant", node.value
       elseif node.op == "scalar" then
         flat.index = enter(graph.scalars, { name = node.name or "case", value = node.value })
       else

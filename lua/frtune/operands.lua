@@ -251,13 +251,14 @@ end
 
 ---@param links frt.Links
 ---@param faces integer[]?
+---@param share? number of its bytes that count, where other elements read the same slots
 ---@return any
-function Slots:read(links, faces)
+function Slots:read(links, faces, share)
   local mask, points = operands.face_set(links, faces)
   return components_of(self.operand, function(c)
     return trace.node(("read %p %p %d %d"):format(self.operand, links.operand, mask, c), {
       op = "face_read", points = points, operand = self.operand, component = c,
-      links = links.operand, faces = mask,
+      links = links.operand, faces = mask, share = share,
     })
   end)
 end

@@ -16,6 +16,7 @@ local trace = {}
 ---@field links? frt.Operand
 ---@field faces? integer a bit for each face
 ---@field bit? integer
+---@field share? number of a read's bytes that count
 trace.Symbol = { __name = "symbolic value" }
 
 ---@class frt.Graph

@@ -31,8 +31,8 @@ local function face_flux(plan, group)
     body = function(q, element, sources)
       local share = scheme.flux_share(physics, {
         owns = q.mine:flag(scheme.OWNS),
-        own = q.state:read(q.mine),
-        other = q.state:read(q.theirs),
+        own = q.state:read(q.mine, nil, scheme.SHARED),
+        other = q.state:read(q.theirs, nil, scheme.SHARED),
         grad = lists.split(q.face_gradient:read(q.mine), physics.ndims),
         normal = geometry.normals(element, sources.normals, q, faces),
       })

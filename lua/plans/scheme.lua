@@ -13,6 +13,10 @@ local scheme = {}
 --- The flags of a link, as solver/flow/domain.h has them.
 scheme.OWNS, scheme.ON_BOUNDARY, scheme.SENDS_STATE = 0, 1, 2
 
+--- The share of a slot's bytes that counts for each side, where both read it.
+local SHARED = 0.5
+scheme.SHARED = SHARED
+
 --- How much the owner's viscous flux counts, and the other side's state in the common state.
 ---@param physics frt.Physics
 ---@return number
@@ -35,9 +39,9 @@ end
 ---@return frt.Real[]
 function scheme.common_state(plan, q)
   if plan.one_sided then
-    return q.state:read(q.donor)
+    return q.state:read(q.donor, nil, SHARED)
   end
-  local own, other = q.state:read(q.mine), q.state:read(q.theirs)
+  local own, other = q.state:read(q.mine, nil, SHARED), q.state:read(q.theirs, nil, SHARED)
   local weight = scheme.weight(plan.physics, q.mine:flag(scheme.OWNS))
   return lists.add(own, lists.scale(weight, lists.subtract(other, own)))
 end
@@ -111,10 +115,10 @@ end
 ---@return frt.Real[]
 local function correction(plan, element, q, not_owned)
   if not plan.one_sided then
-    local flux = lists.subtract(q.flux:read(q.mine), q.flux:read(q.theirs))
-    return operators.correction(element, flux, {})
+    local own, other = q.flux:read(q.mine, nil, SHARED), q.flux:read(q.theirs, nil, SHARED)
+    return operators.correction(element, lists.subtract(own, other), {})
   end
-  local flux = q.flux:read(q.owner)
+  local flux = q.flux:read(q.owner, nil, SHARED)
   if not not_owned then
     flux = lists.scale(frt.select(q.owner:flag(scheme.OWNS), 1, -1), flux)
   end

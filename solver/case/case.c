@@ -41,9 +41,9 @@ static void push_checker(lua_State *lua, const char *function)
 static void copy_scheme(lua_State *lua, frt_scheme *scheme)
 {
     frt_setting_enter(lua, "scheme");
-    scheme->stages = (int)frt_setting_integer(lua, "stages");
-    scheme->order = (int)frt_setting_integer(lua, "order");
-    scheme->classical = frt_setting_boolean(lua, "classical");
+    scheme->stages = (int)frt_lua_get_integer(lua, "stages");
+    scheme->order = (int)frt_lua_get_integer(lua, "order");
+    scheme->classical = frt_lua_get_boolean(lua, "classical");
     frt_setting_numbers(lua, "a", scheme->a, FRT_MAX_STAGES);
     frt_setting_numbers(lua, "b", scheme->b, FRT_MAX_STAGES);
     frt_setting_numbers(lua, "c", scheme->c, FRT_MAX_STAGES);
@@ -54,26 +54,26 @@ static void copy_scheme(lua_State *lua, frt_scheme *scheme)
 static void copy_controller(lua_State *lua, frt_controller *controller)
 {
     frt_setting_enter(lua, "controller");
-    controller->alpha = frt_setting_number(lua, "alpha");
-    controller->beta = frt_setting_number(lua, "beta");
-    controller->safety = frt_setting_number(lua, "safety");
-    controller->min_factor = frt_setting_number(lua, "min_factor");
-    controller->max_factor = frt_setting_number(lua, "max_factor");
-    controller->dt_max = frt_setting_number(lua, "dt_max");
+    controller->alpha = frt_lua_get_number(lua, "alpha");
+    controller->beta = frt_lua_get_number(lua, "beta");
+    controller->safety = frt_lua_get_number(lua, "safety");
+    controller->min_factor = frt_lua_get_number(lua, "min_factor");
+    controller->max_factor = frt_lua_get_number(lua, "max_factor");
+    controller->dt_max = frt_lua_get_number(lua, "dt_max");
     lua_pop(lua, 1);
 }
 
 static void copy_time(lua_State *lua, frt_case *setup)
 {
     frt_setting_enter(lua, "time");
-    setup->tstart = frt_setting_number(lua, "tstart");
-    setup->tend = frt_setting_number(lua, "tend");
-    setup->dt = frt_setting_number(lua, "dt");
-    setup->dt_min = frt_setting_number(lua, "dt_min");
-    setup->adaptive = frt_setting_boolean(lua, "adaptive");
-    setup->uniform_norm = frt_setting_boolean(lua, "uniform_norm");
-    setup->atol = frt_setting_number(lua, "atol");
-    setup->rtol = frt_setting_number(lua, "rtol");
+    setup->tstart = frt_lua_get_number(lua, "tstart");
+    setup->tend = frt_lua_get_number(lua, "tend");
+    setup->dt = frt_lua_get_number(lua, "dt");
+    setup->dt_min = frt_lua_get_number(lua, "dt_min");
+    setup->adaptive = frt_lua_get_boolean(lua, "adaptive");
+    setup->uniform_norm = frt_lua_get_boolean(lua, "uniform_norm");
+    setup->atol = frt_lua_get_number(lua, "atol");
+    setup->rtol = frt_lua_get_number(lua, "rtol");
     copy_scheme(lua, &setup->scheme);
     copy_controller(lua, &setup->controller);
     lua_pop(lua, 1);
@@ -92,10 +92,10 @@ static int make_draft(lua_State *lua)
         lua_pushvalue(lua, 2);
     lua_call(lua, 2, 1);
 
-    setup->precision = frt_setting_boolean(lua, "single") ? FRT_F32 : FRT_F64;
-    setup->order = (int)frt_setting_integer(lua, "order");
-    setup->viscous = frt_setting_boolean(lua, "viscous");
-    setup->ldg_beta = frt_setting_number(lua, "ldg_beta");
+    setup->precision = frt_lua_get_boolean(lua, "single") ? FRT_F32 : FRT_F64;
+    setup->order = (int)frt_lua_get_integer(lua, "order");
+    setup->viscous = frt_lua_get_boolean(lua, "viscous");
+    setup->ldg_beta = frt_lua_get_number(lua, "ldg_beta");
     copy_time(lua, setup);
     setup->draft = luaL_ref(lua, LUA_REGISTRYINDEX);
     return 0;
@@ -192,8 +192,8 @@ static void copy_box(lua_State *lua, mesh_source *source)
     frt_setting_numbers(lua, "periodic", periodic, 3);
     frt_setting_numbers(lua, "low", box->low, 3);
     frt_setting_numbers(lua, "high", box->high, 3);
-    box->warp = frt_setting_number(lua, "warp");
-    box->geometry_order = (int)frt_setting_integer(lua, "geometry_order");
+    box->warp = frt_lua_get_number(lua, "warp");
+    box->geometry_order = (int)frt_lua_get_integer(lua, "geometry_order");
     frt_setting_enter(lua, "boundaries");
     for (int axis = 0; axis < 3; axis++) {
         box->cells[axis] = (int)cells[axis];
@@ -293,7 +293,7 @@ static int bind_to_mesh(lua_State *lua)
     lua_pop(lua, 1);
     copy_plugins(lua, setup);
     give_warnings(lua, work->warnings);
-    setup->gamma = frt_setting_number(lua, "gamma");
+    setup->gamma = frt_lua_get_number(lua, "gamma");
     frt_setting_enter(lua, "physics");
     setup->nintegrands = frt_setting_enter(lua, "integrals");
     lua_pop(lua, 1);

@@ -22,8 +22,8 @@ void frt_point_sets_copy(lua_State *lua, frt_arena *arena, frt_point_sets *out)
 static void copy_table(lua_State *lua, frt_arena *arena, frt_plugin_setup *out)
 {
     out->file = frt_setting_string(lua, "file", arena);
-    out->header = frt_setting_boolean(lua, "header");
-    out->flush_rows = frt_setting_integer(lua, "flush_rows");
+    out->header = frt_lua_get_boolean(lua, "header");
+    out->flush_rows = frt_lua_get_integer(lua, "flush_rows");
     out->ncolumns = frt_setting_enter(lua, "columns");
     out->columns = frt_setting_alloc(lua, arena, (size_t)out->ncolumns, sizeof *out->columns);
     for (int i = 0; i < out->ncolumns; i++) {
@@ -39,7 +39,7 @@ static void copy_rules(lua_State *lua, frt_arena *arena, frt_plugin_setup *out)
     frt_point_sets_copy(lua, arena, &out->quadrature_points);
     frt_setting_enter(lua, "orders");
     for (int shape = 0; shape < FRT_ELEMENT_SHAPES; shape++)
-        out->quadrature_order[shape] = (int)frt_setting_integer(lua, frt_shape_name(shape));
+        out->quadrature_order[shape] = (int)frt_lua_get_integer(lua, frt_shape_name(shape));
     lua_pop(lua, 2);
 }
 
@@ -70,14 +70,14 @@ static int keep_reference(lua_State *lua, const char *key)
 
 static void copy_writer(lua_State *lua, frt_arena *arena, frt_plugin_setup *out)
 {
-    out->dt_out = frt_setting_number(lua, "dt_out");
+    out->dt_out = frt_lua_get_number(lua, "dt_out");
     out->folder = frt_setting_string(lua, "folder", arena);
     out->series = frt_setting_string(lua, "series", arena);
-    out->vtu = frt_setting_boolean(lua, "vtu");
-    out->checkpoint = frt_setting_boolean(lua, "checkpoint");
-    out->has_region = frt_setting_boolean(lua, "has_region");
+    out->vtu = frt_lua_get_boolean(lua, "vtu");
+    out->checkpoint = frt_lua_get_boolean(lua, "checkpoint");
+    out->has_region = frt_lua_get_boolean(lua, "has_region");
     out->region = keep_reference(lua, "region");
-    out->layers = (int)frt_setting_integer(lua, "layers");
+    out->layers = (int)frt_lua_get_integer(lua, "layers");
     out->nparts = frt_setting_enter(lua, "parts");
     out->parts = frt_setting_alloc(lua, arena, (size_t)out->nparts, sizeof *out->parts);
     for (int i = 0; i < out->nparts; i++) {
@@ -109,12 +109,12 @@ void frt_plugin_setup_copy(lua_State *lua, frt_arena *arena, frt_plugin_setup *o
     lua_pop(lua, 1);
     out->name = frt_setting_string(lua, "name", arena);
     out->place = frt_setting_string(lua, "place", arena);
-    out->nsteps = frt_setting_integer(lua, "nsteps");
-    out->gradients = frt_setting_boolean(lua, "gradients");
-    out->nvalues = (int)frt_setting_integer(lua, "nvalues");
-    out->first_integrand = (int)frt_setting_integer(lua, "first_integrand");
-    out->norm = frt_setting_number(lua, "norm");
-    out->boundary = (int)frt_setting_integer(lua, "boundary");
+    out->nsteps = frt_lua_get_integer(lua, "nsteps");
+    out->gradients = frt_lua_get_boolean(lua, "gradients");
+    out->nvalues = (int)frt_lua_get_integer(lua, "nvalues");
+    out->first_integrand = (int)frt_lua_get_integer(lua, "first_integrand");
+    out->norm = frt_lua_get_number(lua, "norm");
+    out->boundary = (int)frt_lua_get_integer(lua, "boundary");
     out->kernel = keep_reference(lua, "kernel");
     copy_table(lua, arena, out);
     copy_rules(lua, arena, out);

@@ -3,30 +3,6 @@
 #include <lauxlib.h>
 #include <string.h>
 
-double frt_setting_number(lua_State *lua, const char *key)
-{
-    lua_getfield(lua, -1, key);
-    double value = lua_tonumber(lua, -1);
-    lua_pop(lua, 1);
-    return value;
-}
-
-int64_t frt_setting_integer(lua_State *lua, const char *key)
-{
-    lua_getfield(lua, -1, key);
-    int64_t value = lua_tointeger(lua, -1);
-    lua_pop(lua, 1);
-    return value;
-}
-
-bool frt_setting_boolean(lua_State *lua, const char *key)
-{
-    lua_getfield(lua, -1, key);
-    bool value = lua_toboolean(lua, -1);
-    lua_pop(lua, 1);
-    return value;
-}
-
 const char *frt_setting_string(lua_State *lua, const char *key, frt_arena *arena)
 {
     lua_getfield(lua, -1, key);

@@ -8,10 +8,8 @@
 #include <stdint.h>
 
 #include "kernels/base/memory.h"
+#include "kernels/describe/state.h"
 
-double frt_setting_number(lua_State *lua, const char *key);
-int64_t frt_setting_integer(lua_State *lua, const char *key);
-bool frt_setting_boolean(lua_State *lua, const char *key);
 const char *frt_setting_string(lua_State *lua, const char *key, frt_arena *arena);
 
 /* The list under `key`, of which `out` takes up to `most` numbers. */

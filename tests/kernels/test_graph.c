@@ -84,6 +84,21 @@ static void case_numbers_are_not_in_the_hash(void **state)
     assert_string_not_equal(a, b);
 }
 
+static void a_case_may_have_any_count_of_numbers(void **state)
+{
+    frt_description it;
+    frt_sample sample;
+    assert_succeeds(trace(*state,
+                          "local sum = frt.lt(0, q.x) "
+                          "for i = 1, 300 do sum = sum + frt.number(i) end "
+                          "return { y = frt.apply(A, sum) }",
+                          &it, &err));
+    assert_succeeds(frt_sample_create(&it.graph, 1, 1, 1, &sample, &err));
+    assert_within(sample.operands[1].expected[0], 3 * (1 + 300 * 301 / 2), 0);
+    frt_sample_free(&sample);
+    frt_description_free(&it);
+}
+
 static void mistakes_name_their_line(void **state)
 {
     static const char *const mistakes[][2] = {
@@ -197,6 +212,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(counts_are_exact),
         cmocka_unit_test(case_numbers_are_not_in_the_hash),
+        cmocka_unit_test(a_case_may_have_any_count_of_numbers),
         cmocka_unit_test(mistakes_name_their_line),
         cmocka_unit_test(a_reference_must_be_finite),
         cmocka_unit_test(verification_passes_the_right_answer_alone),
