@@ -85,6 +85,7 @@ static void write_prelude(const frt_cpu_frame *f)
              f->packs ? "STRIP(row, copy)" : "(*(const ureal *)B_AT(row, copy))");
     frt_line(out, "#define GATHER %s", f->packs ? "STRIP" : "READ");
     frt_line(out, "#define FETCH(row, copy) (*(const ureal *)C_AT(row, copy))");
+    frt_cpu_write_prefetch(f);
     frt_cpu_write_store(f);
     frt_blank_line(out);
 }
@@ -111,42 +112,6 @@ static void open_sweep(const frt_cpu_frame *f)
              frt_product_offset(p, p->product.c, "first + step * STEP").text);
     if (f->packs)
         frt_line(p->out, "pack *const strip = scratch + step * %d;", strip_packs(f));
-}
-
-/* How far apart columns are that lie `columns` apart, rounded up to whole blocks. */
-static int64_t distance(const frt_cpu_frame *f, int operand, int columns)
-{
-    const frt_graph *graph = f->p->base.graph;
-    if (graph->lanes == 0)
-        return columns;
-    int64_t blocks = (columns + graph->lanes - 1) / graph->lanes;
-    return blocks * graph->lanes * graph->operands[operand].points;
-}
-
-static void write_prefetch(const frt_cpu_frame *f, int operand, frt_snippet row, int columns,
-                           int locality)
-{
-    const frt_product_writer *p = f->p;
-    for (int lane = 0; lane < f->step; lane += FRT_CACHE_LINE / p->real_bytes)
-        frt_line(p->out, "__builtin_prefetch(%s(%s, 0) + %lld, 0, %d);",
-                 operand == p->product.b ? "B_AT" : "C_AT", row.text,
-                 (long long)distance(f, operand, columns) + lane, locality);
-}
-
-static void write_prefetches(const frt_cpu_frame *f, const frt_loop *loop)
-{
-    const frt_product_writer *p = f->p;
-    const frt_batch *batch = loop->batch;
-    int ahead = f->prefetch * f->step;
-    for (int i = 0; i < f->share; i++)
-        write_prefetch(f, p->product.b, frt_snippet_of("next%d", i), f->chunk, 2);
-    if (ahead == 0)
-        return;
-    for (int j = 0; batch && !f->packs && j < batch->block.cols; j++)
-        write_prefetch(f, p->product.b, frt_snippet_of("in%d", j), ahead, 3);
-    for (int i = 0; i < loop->height && (p->reads_c || f->store == FRT_STORE_CACHED); i++)
-        if (frt_loop_finishes(loop, i))
-            write_prefetch(f, p->product.c, frt_snippet_of("out%d", i), ahead, 3);
 }
 
 /* Each loop is a function of its own: compilers are slow on one long one. */
@@ -198,9 +163,10 @@ static frt_status write_loop(const frt_cpu_frame *f, int index, int pieces_befor
     frt_loop_write_head(f->p, loop);
     name_rows(f, loop, pieces_before);
     open_sweep(f);
-    write_prefetches(f, loop);
+    frt_asides prefetches;
+    FRT_TRY(frt_cpu_list_prefetches(f, loop, &prefetches, err));
     frt_step_rules rules = {.accumulate = true};
-    FRT_TRY(frt_loop_write_body(f->p, loop, rules, err));
+    FRT_TRY(frt_loop_write_body(f->p, loop, rules, prefetches, err));
     frt_close(out);
     for (int i = 0; i < loop->height; i++)
         if (frt_loop_finishes(loop, i))
@@ -240,25 +206,9 @@ static void write_empty_rows(const frt_cpu_frame *f)
     close_levels(p->out, 2);
 }
 
-/* Deals the rows of B out to the pieces, for `overlap`. */
-static frt_status deal_shares(frt_cpu_frame *f, frt_error *err)
-{
-    frt_product_writer *p = f->p;
-    if (!f->overlap || f->loops.pieces == 0)
-        return FRT_OK;
-    f->share = (int)((p->nused + f->loops.pieces - 1) / f->loops.pieces);
-    int64_t count = f->share * f->loops.pieces;
-    int *rows = NULL;
-    FRT_TRY(FRT_ARENA_ALLOC(&p->arena, rows, count, err));
-    for (int64_t i = 0; i < count; i++)
-        rows[i] = p->used_cols[i * p->nused / count];
-    f->shares = frt_add_indices(&p->base, rows, count);
-    return FRT_OK;
-}
-
 static frt_status write_functions(frt_cpu_frame *f, frt_error *err)
 {
-    FRT_TRY(deal_shares(f, err));
+    FRT_TRY(frt_cpu_deal_shares(f, err));
     if (f->packs)
         write_packing(f);
     if (f->p->nempty > 0)

@@ -1,4 +1,4 @@
-/* The frame of every product on a CPU, and its ways to write C. */
+/* The frame of every product on a CPU, its prefetches, and its ways to write C. */
 #ifndef FRT_EMIT_PRODUCT_CPU_H
 #define FRT_EMIT_PRODUCT_CPU_H
 
@@ -26,6 +26,16 @@ typedef struct frt_cpu_frame {
     int overlap;       /* each piece also prefetches its share of the next chunk of B */
     int share, shares; /* the rows in a share, and their table */
 } frt_cpu_frame;
+
+/* Defines PREFETCH. */
+void frt_cpu_write_prefetch(const frt_cpu_frame *f);
+
+/* Deals the rows of B out to the pieces, for `overlap`. */
+frt_status frt_cpu_deal_shares(frt_cpu_frame *f, frt_error *err);
+
+/* The prefetches of one step of a loop. The writer owns them. */
+frt_status frt_cpu_list_prefetches(const frt_cpu_frame *f, const frt_loop *loop, frt_asides *out,
+                                   frt_error *err);
 
 /* Defines STORE. */
 void frt_cpu_write_store(const frt_cpu_frame *f);

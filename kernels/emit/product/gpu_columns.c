@@ -102,7 +102,7 @@ static frt_status write_passes(const frt_gpu_frame *f, const frt_loops *loops, f
         frt_loop_write_head(p, loop);
         frt_step_rules rules = f->rules;
         rules.accumulate = loop->batch && loop->batch->block.rows < loop->batch->block.cols;
-        FRT_TRY(frt_loop_write_body(p, loop, rules, err));
+        FRT_TRY(frt_loop_write_body(p, loop, rules, (frt_asides){0}, err));
         frt_close(p->out);
         dealt += loop->count;
     }

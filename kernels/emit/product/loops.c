@@ -7,6 +7,9 @@
 /* A looped panel's entry: its rows, then these. */
 enum { PANEL_STEPS, PANEL_COLS, PANEL_COEFS, PANEL_FIELDS };
 
+/* The most stretches that the loop over a panel's columns is cut into, with asides between. */
+enum { MOST_STRETCHES = 12 };
+
 /* A GPU reads coefficients 16 bytes at a time, as a `quad`. */
 static int coefs_per_read(const frt_product_writer *p)
 {
@@ -179,16 +182,36 @@ static void write_panel_results(const frt_product_writer *p, int first, int last
         }
 }
 
-static void write_panel(const frt_product_writer *p, const frt_loop *loop, int ahead)
+static void write_panel_sums(const frt_product_writer *p, const frt_loop *loop, frt_asides asides)
+{
+    const char *pragma = p->base.device->language == FRT_C ? "GCC unroll" : "unroll";
+    frt_snippet steps =
+        loop->dense ? frt_snippet_of("%d", p->product.matrix->cols) : frt_snippet_of("steps");
+    if (asides.count == 0) {
+        frt_line(p->out, "#pragma %s 4", pragma);
+        frt_open(p->out, "for (int k = 0; k < %s; k++)", steps.text);
+        write_panel_step(p, loop);
+        frt_close(p->out);
+        return;
+    }
+    int stretches = asides.count < MOST_STRETCHES ? asides.count : MOST_STRETCHES;
+    frt_line(p->out, "int k = 0;");
+    for (int i = 0; i < stretches; i++) {
+        frt_product_write_asides(p, asides, i, stretches);
+        frt_line(p->out, "#pragma %s 1", pragma);
+        frt_open(p->out, "for (; k < %s * %d / %d; k++)", steps.text, i + 1, stretches);
+        write_panel_step(p, loop);
+        frt_close(p->out);
+    }
+}
+
+static void write_panel(const frt_product_writer *p, const frt_loop *loop, int ahead,
+                        frt_asides asides)
 {
     for (int i = 0; i < loop->height; i++)
         for (int copy = 0; copy < p->copies; copy++)
             frt_line(p->out, "pack y%d_%d = ZERO;", i, copy);
-    frt_snippet steps = frt_snippet_of("%d", p->product.matrix->cols);
-    frt_line(p->out, "#pragma %sunroll 4", p->base.device->language == FRT_C ? "GCC " : "");
-    frt_open(p->out, "for (int k = 0; k < %s; k++)", loop->dense ? steps.text : "steps");
-    write_panel_step(p, loop);
-    frt_close(p->out);
+    write_panel_sums(p, loop, asides);
     for (int first = 0; first < loop->height; first += ahead + 1) {
         int last = first + ahead + 1;
         write_panel_results(p, first, last < loop->height ? last : loop->height);
@@ -196,13 +219,16 @@ static void write_panel(const frt_product_writer *p, const frt_loop *loop, int a
 }
 
 frt_status frt_loop_write_body(const frt_product_writer *p, const frt_loop *loop,
-                               frt_step_rules rules, frt_error *err)
+                               frt_step_rules rules, frt_asides asides, frt_error *err)
 {
     if (!loop->batch) {
-        write_panel(p, loop, rules.ahead);
+        write_panel(p, loop, rules.ahead, asides);
         return FRT_OK;
     }
-    frt_block block = {
-        .matrix = &loop->batch->block, .rules = rules, .named = true, .roles = loop->batch->roles};
+    frt_block block = {.matrix = &loop->batch->block,
+                       .rules = rules,
+                       .named = true,
+                       .roles = loop->batch->roles,
+                       .asides = asides};
     return frt_product_write_block(p, &block, err);
 }

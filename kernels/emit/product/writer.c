@@ -192,6 +192,15 @@ static void write_step(const frt_product_writer *p, const frt_block *block, frt_
         write_output(p, block, step, copy);
 }
 
+void frt_product_write_asides(const frt_product_writer *p, frt_asides asides, int64_t step,
+                              int64_t steps)
+{
+    int64_t first = (step * asides.count + steps - 1) / steps;
+    int64_t last = ((step + 1) * asides.count + steps - 1) / steps;
+    for (int64_t i = first; i < last; i++)
+        frt_line(p->out, "%s", asides.items[i].text);
+}
+
 frt_status frt_product_write_block(const frt_product_writer *p, const frt_block *block,
                                    frt_error *err)
 {
@@ -199,9 +208,11 @@ frt_status frt_product_write_block(const frt_product_writer *p, const frt_block 
     frt_step_rules rules = block->rules;
     rules.fetch = p->reads_c;
     frt_status st = frt_steps_create(block->matrix, rules, &schedule, err);
-    for (size_t i = 0; i < schedule.count; i++)
+    for (size_t i = 0; i < schedule.count; i++) {
+        frt_product_write_asides(p, block->asides, (int64_t)i, (int64_t)schedule.count);
         for (int copy = 0; copy < p->copies; copy++)
             write_step(p, block, schedule.steps[i], copy);
+    }
     frt_steps_free(&schedule);
     return st;
 }

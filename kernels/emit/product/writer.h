@@ -61,6 +61,16 @@ frt_status frt_product_write_entry(const frt_product_writer *p, frt_error *err);
 /* The statements that finish the empty row `row`. */
 void frt_product_write_empty_row(const frt_product_writer *p);
 
+/* Statements to spread evenly through some arithmetic. Starts as {0}, which is none. */
+typedef struct frt_asides {
+    frt_snippet *items;
+    int count;
+} frt_asides;
+
+/* Those that come before step number `step` of `steps`. */
+void frt_product_write_asides(const frt_product_writer *p, frt_asides asides, int64_t step,
+                              int64_t steps);
+
 /* Straight-line code for a small matrix. */
 typedef struct frt_block {
     const frt_matrix *matrix;
@@ -69,6 +79,7 @@ typedef struct frt_block {
     const int *outputs;   /* or else these; NULL if they are its own row numbers */
     const int *roles;     /* as in frt_batch; or NULL */
     bool sums_partials;   /* its inputs are scratch memory, not B */
+    frt_asides asides;
 } frt_block;
 
 frt_status frt_product_write_block(const frt_product_writer *p, const frt_block *block,
@@ -107,6 +118,6 @@ void frt_loops_free(frt_loops *loops);
 /* Reads the entry of piece number `piece` into variables, among them out0, out1... */
 void frt_loop_write_head(const frt_product_writer *p, const frt_loop *loop);
 frt_status frt_loop_write_body(const frt_product_writer *p, const frt_loop *loop,
-                               frt_step_rules rules, frt_error *err);
+                               frt_step_rules rules, frt_asides asides, frt_error *err);
 
 #endif
