@@ -85,24 +85,25 @@ function Product:lines()
   local op = self.op
   local has_partials = op.line_passes > 1
   local is_heavy = self.intensity >= 5
-  local stores = has_partials and self:stores("cached", "buffered")
-    or is_heavy and self:stores("buffered", "cached")
+  local stores = has_partials and self:stores("cached", "streaming", "buffered")
+    or is_heavy and self:stores("buffered", "streaming", "cached")
     or self:stores("streaming", "buffered", "cached")
   return { mapping = "column", names = { "lines" }, parameters = {
     { "vector", { self.vector } },
     { "copies", self:cache_line() },
     { "store", stores },
     { "rows", function(v)
-      return some(v.store == "streaming" and op.line_rows > 2 and 2,
+      local is_light = not (has_partials or is_heavy)
+      return some(v.store == "streaming" and is_light and op.line_rows > 2 and 2,
         self:height(op.line_rows, v.copies))
     end },
     { "chunk", function(v)
-      local sizes = is_heavy and not (has_partials or op.reads_c) and { 1024, 2048, 4096 }
+      local sizes = is_heavy and not (has_partials or op.reads_c) and { 2048, 1024, 8192 }
         or { 4096, 2048, 8192, 16384 }
       return self:chunks(sizes, has_partials and op.rows or 0, v)
     end },
-    { "overlap", is_heavy and { 1, 0 } or { 0 } },
-    { "prefetch", op.reads_c and { 8, 0 } or { 0, 8 } },
+    { "overlap", (is_heavy or has_partials) and { 1, 0 } or { 0, 1 } },
+    { "prefetch", op.reads_c and { 4, 0 } or { 0, 8 } },
   } }
 end
 
@@ -121,7 +122,7 @@ function Product:unrolled()
       return self:chunks(op.reads_c and { 8192, 2048 } or { 1024, 2048, 8192 }, 0, v)
     end },
     { "overlap", { 1, 0 } },
-    { "prefetch", function(v) return { v.store == "cached" and 8 or 0 } end },
+    { "prefetch", function(v) return some(v.store == "cached" and 8, 0) end },
   } }
 end
 
@@ -130,13 +131,12 @@ function Product:looped()
   local op = self.op
   return { mapping = "column", names = { "looped" }, parameters = {
     { "vector", { self.vector } },
-    { "copies", self:copies { 3, 2 } },
-    { "store", self:stores("cached", "buffered") },
+    { "copies", self:copies(some(3, 2, self.sums >= 24 and 4)) },
+    { "store", self:stores("cached", "streaming", "buffered") },
     { "rows", function(v) return { self:height(op.rows, v.copies) } end },
-    { "pack", (op.lanes > 0 or self.intensity < 7 or op.cols > 1000) and { 0 }
-      or some(1, op.cols <= 30 and 0) },
+    { "pack", (op.lanes > 0 or self.intensity < 7 or op.cols > 1000) and { 0 } or { 1, 0 } },
     { "chunk", function(v)
-      return self:chunks(op.cols > 100 and { 768, 1536, 3072 } or { 3072, 1536, 6144 },
+      return self:chunks(op.cols > 100 and { 768, 1536, 3072 } or { 3072, 768, 6144 },
         v.pack * op.cols, v)
     end },
     { "overlap", { op.cols <= 8 * op.rows and 1 or 0 } },
