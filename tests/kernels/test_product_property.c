@@ -10,7 +10,7 @@
         __VA_ARGS__})[frt_random_below((random), FRT_COUNT(((const int[]){__VA_ARGS__})))]
 
 /* Settings as "name=a|b|c", from which one value each is drawn. */
-#define CPU "rows=1|3|6|9,copies=1|2|3|4,chunk=8|40|256,pack=0|1,overlap=0|1,prefetch=0|4,"
+#define CPU "rows=1|3|6|9,copies=1|2|3|4,chunk=8|40|256,pack=0|1,overlap=0|1,prefetch=0|4,pin=0|1,"
 #define CPU_STORES "store=cached|streaming|buffered,vector=8|16|32|32|64"
 #define SHAPE "block=32|64,copies=1|1|2,ahead=0|3|16,order=stream|accumulate,"
 #define COLUMN "mapping=column," SHAPE "width=1|2|4,parts=1|2|3|5,rows=2|5|8,"

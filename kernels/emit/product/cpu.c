@@ -24,6 +24,7 @@ static frt_status read_variant(frt_cpu_frame *f, frt_error *err)
     FRT_TRY(frt_product_number(p, "pack", 0, 0, 1, &f->packs, err));
     FRT_TRY(frt_product_number(p, "prefetch", 0, 0, 64, &f->prefetch, err));
     FRT_TRY(frt_product_number(p, "overlap", 0, 0, 1, &f->overlap, err));
+    FRT_TRY(frt_product_number(p, "pin", 0, 0, 1, &p->pins, err));
     if ((bytes & (bytes - 1)) != 0)
         return frt_fail(err, FRT_UNFIT, "vector must be a power of two, not %d", bytes);
 
@@ -65,6 +66,21 @@ static int64_t stack_bytes(const frt_cpu_frame *f)
     return scratch_packs(f) * f->lanes * f->p->real_bytes + frt_cpu_box_bytes(f);
 }
 
+/* Short of registers, GCC reads an operand from memory again in every multiplication that uses it,
+   and the loads become the limit. It cannot do that with what an asm has given it. */
+static void write_pinned(const frt_cpu_frame *f)
+{
+    frt_text *out = f->p->out;
+    frt_open(out, "%s pack pinned(pack value)", f->p->base.dialect->function);
+    if (frt_cpu_pack_bits(f) >= 128) {
+        frt_line(out, "#if defined(%s)", frt_cpu_x86_macro(f));
+        frt_line(out, "__asm__ volatile(\"\" : \"+v\"(value));");
+        frt_line(out, "#endif");
+    }
+    frt_line(out, "return value;");
+    frt_close(out);
+}
+
 static void write_prelude(const frt_cpu_frame *f)
 {
     frt_text *out = f->p->out;
@@ -85,6 +101,8 @@ static void write_prelude(const frt_cpu_frame *f)
              f->packs ? "STRIP(row, copy)" : "(*(const ureal *)B_AT(row, copy))");
     frt_line(out, "#define GATHER %s", f->packs ? "STRIP" : "READ");
     frt_line(out, "#define FETCH(row, copy) (*(const ureal *)C_AT(row, copy))");
+    if (f->p->pins)
+        write_pinned(f);
     frt_cpu_write_prefetch(f);
     frt_cpu_write_store(f);
     frt_blank_line(out);

@@ -27,6 +27,18 @@ typedef struct frt_cpu_frame {
     int share, shares; /* the rows in a share, and their table */
 } frt_cpu_frame;
 
+static inline int frt_cpu_pack_bits(const frt_cpu_frame *f)
+{
+    return 8 * f->lanes * f->p->real_bytes;
+}
+
+/* What an x86 compiler defines if it has registers for a pack of 128 bits or more. */
+static inline const char *frt_cpu_x86_macro(const frt_cpu_frame *f)
+{
+    int bits = frt_cpu_pack_bits(f);
+    return bits == 512 ? "__AVX512F__" : bits == 256 ? "__AVX__" : "__SSE2__";
+}
+
 /* Defines PREFETCH. */
 void frt_cpu_write_prefetch(const frt_cpu_frame *f);
 

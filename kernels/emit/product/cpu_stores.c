@@ -7,13 +7,12 @@ enum { PAGE = 4096 };
 static void write_stream_macro(const frt_cpu_frame *f)
 {
     frt_text *out = f->p->out;
-    int bits = 8 * f->lanes * f->p->real_bytes;
-    const char *feature = bits == 512 ? "AVX512F" : bits == 256 ? "AVX" : "SSE2";
+    int bits = frt_cpu_pack_bits(f);
     frt_snippet size = frt_snippet_of("%d", bits);
     frt_line(out, "#if defined(__clang__)");
     frt_line(out, "#define STREAM(to, value) __builtin_nontemporal_store(value, (vreal *)(to))");
     if (bits >= 128) {
-        frt_line(out, "#elif defined(__%s__)", feature);
+        frt_line(out, "#elif defined(%s)", frt_cpu_x86_macro(f));
         frt_line(out, "#define STREAM(to, value) __builtin_ia32_movntp%c%s(to, value)",
                  f->p->real_bytes == 8 ? 'd' : 's', bits > 128 ? size.text : "");
     }

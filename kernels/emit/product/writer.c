@@ -146,12 +146,24 @@ static frt_snippet output_row(const frt_block *block, int output)
     return frt_snippet_of("%d", block->outputs ? block->outputs[output] : output);
 }
 
+/* A pinned coefficient is declared with the first copy, and serves them all. */
+static frt_snippet coefficient(const frt_product_writer *p, double value, frt_step step, int copy)
+{
+    frt_snippet literal = frt_literal(&p->base, value);
+    if (!p->pins)
+        return literal;
+    frt_snippet name = frt_snippet_of("a%d_%d", step.output, step.input);
+    if (copy == 0)
+        frt_line(p->out, "const pack %s = pinned(splat(%s));", name.text, literal.text);
+    return name;
+}
+
 static void write_term(const frt_product_writer *p, const frt_block *block, frt_step step, int copy)
 {
     double value = *frt_matrix_at(block->matrix, step.output, step.input);
-    frt_snippet term = value == 1 ? frt_snippet_of("x%d_%d", step.input, copy)
-                                  : frt_snippet_of("%s * x%d_%d", frt_literal(&p->base, value).text,
-                                                   step.input, copy);
+    frt_snippet term = frt_snippet_of("x%d_%d", step.input, copy);
+    if (value != 1)
+        term = frt_snippet_of("%s * %s", coefficient(p, value, step, copy).text, term.text);
     frt_snippet sum = frt_snippet_of("y%d_%d", step.output, copy);
     if (step.kind == FRT_STEP_TERM)
         frt_line(p->out, "%s = %s + %s;", sum.text, sum.text, term.text);
@@ -180,12 +192,19 @@ static void write_output(const frt_product_writer *p, const frt_block *block, fr
     }
 }
 
+static void write_load(const frt_product_writer *p, const frt_block *block, frt_step step, int copy)
+{
+    frt_snippet load = frt_snippet_of("%s(%s%d, %d)", block->sums_partials ? "PARTIAL" : "LOAD",
+                                      block->named ? "in" : "", step.input, copy);
+    if (p->pins)
+        load = frt_snippet_of("pinned(%s)", load.text);
+    frt_line(p->out, "const pack x%d_%d = %s;", step.input, copy, load.text);
+}
+
 static void write_step(const frt_product_writer *p, const frt_block *block, frt_step step, int copy)
 {
     if (step.kind == FRT_STEP_LOAD)
-        frt_line(p->out, "const pack x%d_%d = %s(%s%d, %d);", step.input, copy,
-                 block->sums_partials ? "PARTIAL" : "LOAD", block->named ? "in" : "", step.input,
-                 copy);
+        write_load(p, block, step, copy);
     else if (step.kind == FRT_STEP_FIRST || step.kind == FRT_STEP_TERM)
         write_term(p, block, step, copy);
     else

@@ -8,7 +8,8 @@
        FETCH(row, copy)         a pack of C
        STORE(row, copy, value)  writes a pack of C
        PARTIAL(row, copy)       a pack of scratch memory, to read or to assign
-       ZERO                     a pack of zeros */
+       ZERO                     a pack of zeros
+       pinned(value)            with `pins`: the same pack, which is then in a register */
 #ifndef FRT_EMIT_PRODUCT_WRITER_H
 #define FRT_EMIT_PRODUCT_WRITER_H
 
@@ -26,6 +27,7 @@ typedef struct frt_product_writer {
     frt_product product;
     int real_bytes;
     int copies;
+    int pins; /* straight-line code passes its inputs and coefficients through `pinned` */
     bool reads_c;
     const char *table, *table_space; /* `coefs`, or a copy of it, and its address space */
 

@@ -80,6 +80,13 @@ function Product:stores(...)
   end, "cached")
 end
 
+--- A pinned coefficient is loaded again at every step, and loads wait for streaming stores.
+---@param v frt.Variant
+---@return integer[]
+local function pins(v)
+  return { v.store == "streaming" and 0 or 1 }
+end
+
 ---@return frt.Form
 function Product:lines()
   local op = self.op
@@ -104,6 +111,7 @@ function Product:lines()
     end },
     { "overlap", (is_heavy or has_partials) and { 1, 0 } or { 0, 1 } },
     { "prefetch", op.reads_c and { 4, 0 } or { 0, 8 } },
+    { "pin", is_heavy and pins or { 0 } },
   } }
 end
 
@@ -123,6 +131,7 @@ function Product:unrolled()
     end },
     { "overlap", { 1, 0 } },
     { "prefetch", function(v) return some(v.store == "cached" and 8, 0) end },
+    { "pin", pins },
   } }
 end
 
