@@ -42,10 +42,9 @@ static void add_row(const frt_cpu_frame *f, int operand, frt_snippet row, int co
 {
     const frt_product_writer *p = f->p;
     for (int lane = 0; lane < f->step; lane += FRT_CACHE_LINE / p->real_bytes)
-        list->items[list->count++] =
-            frt_snippet_of("PREFETCH(%s(%s, 0) + %lld, %d);",
-                           operand == p->product.b ? "B_AT" : "C_AT", row.text,
-                           (long long)distance(f, operand, columns) + lane, cache);
+        list->items[list->count++] = frt_snippet_of(
+            "PREFETCH(%s(%s, 0) + %lld, %d);", operand == p->product.b ? "B_AT" : "C_AT", row.text,
+            (long long)distance(f, operand, columns) + lane, cache);
 }
 
 frt_status frt_cpu_list_prefetches(const frt_cpu_frame *f, const frt_loop *loop, frt_asides *out,
