@@ -21,6 +21,9 @@ MATRICES = ("m0", "m3", "m6", "m132", "m460")
 # Columns: a second size for the fit, then sizes that it never sees. None is the tuner's own.
 SIZES = {"gpu": (20_224, (None, 300_288, 60_160)), "cpu": (4_352, (None, 33_024, 11_008))}
 
+# A ceiling's name, its peer's name, frtune's rate and the peer's.
+Pair = tuple[str, str, float, float]
+
 CASE = """local frt = require "frtune"
 return {{
   mesh = {{ box = "hex", cells = {{ {cells}, {cells}, {cells} }}, periodic = "xyz" }},
@@ -68,7 +71,7 @@ def likwid(test: str, size: str, threads: int, iterations: int, unit: str) -> fl
     return 1e6 * float(re.findall(rf"^{unit}:\s*([\d.]+)", output, re.MULTILINE)[0])
 
 
-def likwid_peers(calibration: Any) -> list[tuple[str, str, float, float]]:
+def likwid_peers(calibration: Any) -> list[Pair]:
     threads = calibration["device"]["threads"]
     vectors = {16: "sse", 32: "avx", 64: "avx512"}[calibration["device"]["vector_bytes"]]
     fused = "" if vectors == "sse" else "_fma"
@@ -84,7 +87,7 @@ def likwid_peers(calibration: Any) -> list[tuple[str, str, float, float]]:
     return peers
 
 
-def cuda_peers(calibration: Any) -> list[tuple[str, str, float, float]]:
+def cuda_peers(calibration: Any) -> list[Pair]:
     gpu = Gpu(int(calibration["device"]["spec"].partition(":")[2]))
     copy = calibration["levels"][-1]["copy"]["value"]
     peers = [("memory copy, GB/s", "cudaMemcpyAsync", copy, gpu.copy_rate())]
@@ -98,18 +101,34 @@ def cuda_peers(calibration: Any) -> list[tuple[str, str, float, float]]:
     return peers
 
 
-def compare_ceilings(calibration: Any) -> None:
+def ceiling_row(rounds: tuple[Pair, ...]) -> list[str]:
+    name, peer = rounds[0][:2]
+    own = statistics.median(pair[2] for pair in rounds)
+    other = statistics.median(pair[3] for pair in rounds)
+    ratios = [pair[2] / pair[3] for pair in rounds]
+    return [
+        name,
+        peer,
+        f"{own / 1e9:.1f}",
+        f"{other / 1e9:.1f}",
+        f"{statistics.median(ratios):.2f}",
+        f"{min(ratios):.2f} to {max(ratios):.2f}",
+    ]
+
+
+def compare_ceilings(bench: Bench, calibration: Any) -> None:
+    """The two programs take turns, since a shared machine's bandwidth drifts."""
     device = calibration["device"]
     if device["backend"] != "cpu" and not device["is_nvidia"]:
         print("\nThe ceilings have peers on the cpu back end and on NVIDIA's GPUs only.")
         return
-    peers = cuda_peers(calibration) if device["is_gpu"] else likwid_peers(calibration)
+    beside_peers = cuda_peers if device["is_gpu"] else likwid_peers
+    rounds = [beside_peers(calibration)]
+    for turn in range(1, bench.options.rounds):
+        rounds.append(beside_peers(bench.frtune("calibrate", db=f"round-{turn}.db")))
     print_table(
-        ["Ceiling", "Peer", "frtune", "The peer's", "Ratio"],
-        [
-            [name, peer, f"{own / 1e9:.1f}", f"{other / 1e9:.1f}", f"{own / other:.2f}"]
-            for name, peer, own, other in peers
-        ],
+        ["Ceiling", "Peer", "frtune", "The peer's", "Median ratio", "Range"],
+        [ceiling_row(pairs) for pairs in zip(*rounds, strict=True)],
     )
 
 
@@ -173,6 +192,7 @@ def parse_options() -> argparse.Namespace:
     parser.add_argument("program", type=Path)
     parser.add_argument("--device")
     parser.add_argument("--parts", nargs="+", choices=PARTS, default=PARTS)
+    parser.add_argument("--rounds", type=int, default=1, help="of each ceiling beside its peer")
     parser.add_argument("--orders", nargs="+", type=int, default=(2, 3, 4))
     parser.add_argument("--fitted", type=int, default=16, help="operators in the fit")
     parser.add_argument("--unseen", type=int, default=6, help="operators left out of it")
@@ -194,7 +214,7 @@ def main() -> None:
         print(f"{device['name']} ({device['spec']}, {device['threads'] or device['units']} units)")
         print(f"frtune calibrate took {time.monotonic() - started:.1f} s")
         if "ceilings" in options.parts:
-            compare_ceilings(calibration)
+            compare_ceilings(bench, calibration)
         if "kernels" in options.parts:
             compare_kernels(bench, device["is_gpu"])
         if "ranks" in options.parts and device["threads"] > 1:
