@@ -10,7 +10,7 @@ import subprocess
 import tempfile
 import time
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from cuda_ceilings import Gpu
 
@@ -20,9 +20,6 @@ MATRICES = ("m0", "m3", "m6", "m132", "m460")
 
 # Columns: a second size for the fit, then sizes that it never sees. None is the tuner's own.
 SIZES = {"gpu": (20_224, (None, 300_288, 60_160)), "cpu": (4_352, (None, 33_024, 11_008))}
-
-# A ceiling's name, its peer's name, frtune's rate and the peer's.
-Pair = tuple[str, str, float, float]
 
 CASE = """local frt = require "frtune"
 return {{
@@ -36,6 +33,15 @@ return {{
   end,
 }}
 """
+
+
+class Pair(NamedTuple):
+    """A ceiling beside its peer's."""
+
+    ceiling: str
+    peer: str
+    own_rate: float
+    peer_rate: float
 
 
 class Bench:
@@ -78,37 +84,38 @@ def likwid_peers(calibration: Any) -> list[Pair]:
     megabytes = round(calibration["sweeps"]["copy"]["bytes"][-1] / 1e6)
     test = f"copy_mem_{vectors}"
     copy = likwid(test, f"{megabytes}MB", threads, 20, "MByte/s")
-    peers = [("memory copy, GB/s", test, calibration["levels"][-1]["copy"]["value"], copy)]
+    peers = [Pair("memory copy, GB/s", test, calibration["levels"][-1]["copy"]["value"], copy)]
     for precision, family in (("f64", "peakflops"), ("f32", "peakflops_sp")):
         test = f"{family}_{vectors}{fused}"
         peak = likwid(test, f"{16 * threads}kB", threads, 200_000, "MFlops/s")
         own = calibration["peaks"][precision]["fma"]["value"]
-        peers.append((f"{precision} FMA, GFLOP/s", test, own, peak))
+        peers.append(Pair(f"{precision} FMA, GFLOP/s", test, own, peak))
     return peers
 
 
 def cuda_peers(calibration: Any) -> list[Pair]:
     gpu = Gpu(int(calibration["device"]["spec"].partition(":")[2]))
     copy = calibration["levels"][-1]["copy"]["value"]
-    peers = [("memory copy, GB/s", "cudaMemcpyAsync", copy, gpu.copy_rate())]
+    peers = [Pair("memory copy, GB/s", "cudaMemcpyAsync", copy, gpu.copy_rate())]
     for precision, peaks in calibration["peaks"].items():
         gemm = gpu.gemm_rate(precision)
         if peaks["gemm"]:
-            peers.append((f"{precision} GEMM, GFLOP/s", "cuBLAS", peaks["gemm"]["value"], gemm))
+            peers.append(Pair(f"{precision} GEMM, GFLOP/s", "cuBLAS", peaks["gemm"]["value"], gemm))
         unit = "tensor" if peaks["tensor"] else "fma"
-        peers.append((f"{precision} {unit} probe, GFLOP/s", "cuBLAS", peaks[unit]["value"], gemm))
+        peers.append(
+            Pair(f"{precision} {unit} probe, GFLOP/s", "cuBLAS", peaks[unit]["value"], gemm)
+        )
     gpu.close()
     return peers
 
 
 def ceiling_row(rounds: tuple[Pair, ...]) -> list[str]:
-    name, peer = rounds[0][:2]
-    own = statistics.median(pair[2] for pair in rounds)
-    other = statistics.median(pair[3] for pair in rounds)
-    ratios = [pair[2] / pair[3] for pair in rounds]
+    own = statistics.median(pair.own_rate for pair in rounds)
+    other = statistics.median(pair.peer_rate for pair in rounds)
+    ratios = [pair.own_rate / pair.peer_rate for pair in rounds]
     return [
-        name,
-        peer,
+        rounds[0].ceiling,
+        rounds[0].peer,
         f"{own / 1e9:.1f}",
         f"{other / 1e9:.1f}",
         f"{statistics.median(ratios):.2f}",
