@@ -9,61 +9,27 @@
 #include "kernels/base/clock.h"
 #include "solver/parallel/comm.h"
 #include "solver/parallel/partition.h"
-#include "tuner/case/trial.h"
+#include "tuner/case/internal.h"
 #include "tuner/ranks.h"
 
-enum {
-    SMALL_CASE = 200000, /* degrees of freedom, under which launches cost more than kernels */
-    FULLY_TUNED = 3,     /* kernels of one plan that can each have a whole round */
-    FLOPS_PER_BYTE = 8,  /* roughly, on any device: for telling which kernels matter */
-};
+enum { SMALL_CASE = 200000 }; /* degrees of freedom, under which launches cost more than kernels */
 
-static const double MINOR_SHARE = 0.02;    /* of a stage's work */
 static const double HOPELESS = 1.5;        /* an untuned chain this much slower is not tuned */
 static const double WINNING_MARGIN = 1.01; /* over a plan that comes earlier in the list */
-static const double LEAST_SECONDS = 1e-3;  /* of a budget, since 0 would lift it */
 
-typedef struct effort {
-    int first_trials, second_trials; /* in all, for a kernel that matters */
-    double kernel_seconds;           /* for timing one finalist */
-    double plan_seconds;
-} effort;
-
-typedef struct candidate {
-    frt_case_selection selection;
-    bool competes; /* or else it is the chain, there only as the reference */
-    frt_plan_trial trial;
-    frt_error failure;
-} candidate;
-
-typedef struct tuner {
-    const frt_case_context *context;
-    const frt_case_tuning *tuning;
-    frt_case_results *results;
-    size_t results_capacity;
-    int leader;           /* the rank that tunes this kind of device */
-    frt_session *session; /* on a leader */
-    effort effort;
-    double deadline;
-    int count;
-    candidate candidates[FRT_MAX_PLANS + 1];
-    candidate *chain;
-    frt_reference_step reference;
-} tuner;
-
-static effort effort_for(const frt_plan *plan, const frt_device_info *device)
+static frt_effort effort_for(const frt_plan *plan, const frt_device_info *device)
 {
     if (frt_plan_dofs(plan) < SMALL_CASE)
-        return (effort){.first_trials = 3, .second_trials = 3, .plan_seconds = 0.05};
+        return (frt_effort){.first_trials = 3, .second_trials = 3, .plan_seconds = 0.05};
     if (!device->is_gpu)
-        return (effort){.first_trials = 6, .second_trials = 14, .plan_seconds = 1};
-    return (effort){
+        return (frt_effort){.first_trials = 6, .second_trials = 14, .plan_seconds = 1};
+    return (frt_effort){
         .first_trials = 12, .second_trials = 112, .kernel_seconds = 0.1, .plan_seconds = 1};
 }
 
-static frt_status add_candidate(tuner *t, const char *name, bool competes, frt_error *err)
+static frt_status add_candidate(frt_case_tuner *t, const char *name, bool competes, frt_error *err)
 {
-    candidate *it = &t->candidates[t->count];
+    frt_candidate *it = &t->candidates[t->count];
     frt_status st =
         frt_comm_agree(frt_case_select_plan(t->context, name, &it->selection, err), err);
     if (st != FRT_OK) {
@@ -79,7 +45,7 @@ static frt_status add_candidate(tuner *t, const char *name, bool competes, frt_e
     return frt_comm_agree(st, err);
 }
 
-static frt_status gather_candidates(tuner *t, frt_error *err)
+static frt_status gather_candidates(frt_case_tuner *t, frt_error *err)
 {
     frt_plan_names names;
     FRT_TRY(frt_comm_agree(frt_case_plan_names(t->context, t->tuning->plan, &names, err), err));
@@ -96,151 +62,7 @@ static frt_status gather_candidates(tuner *t, frt_error *err)
     return t->chain ? FRT_OK : add_candidate(t, "chain", false, err);
 }
 
-static double work_of(const frt_plan_kernel *kernel)
-{
-    frt_counts counts = {0};
-    if (!kernel->every_stage ||
-        frt_graph_count(&kernel->description.graph, &counts, NULL) != FRT_OK)
-        return 0;
-    double bytes = counts.bytes_read + counts.bytes_written;
-    return (double)kernel->elements * (counts.flops + FLOPS_PER_BYTE * bytes);
-}
-
-/* Distinct kernels to tune together. */
-typedef struct batch {
-    int count;
-    size_t capacity;
-    frt_problem *problems;
-} batch;
-
-static bool is_same_record(const frt_problem *a, const frt_problem *b,
-                           const frt_device_info *device)
-{
-    frt_graph_key first;
-    frt_graph_key second;
-    if (strcmp(a->description->graph.name, b->description->graph.name) != 0)
-        return false;
-    frt_graph_key_make(&a->description->graph, device, a->extent.elements, &first);
-    frt_graph_key_make(&b->description->graph, device, b->extent.elements, &second);
-    return strcmp(first.hash, second.hash) == 0 && strcmp(first.layout, second.layout) == 0 &&
-           first.key.size_class == second.key.size_class;
-}
-
-/* Adds the plan's kernels that matter to its speed, or else its others. */
-static frt_status add_kernels(const tuner *t, const candidate *it, bool major, batch *to,
-                              frt_error *err)
-{
-    const frt_plan *plan = it->selection.plan;
-    double total = 0;
-    for (int k = 0; k < frt_plan_kernel_count(plan); k++)
-        total += work_of(frt_plan_kernel_at(plan, k));
-    for (int k = 0; k < frt_plan_kernel_count(plan); k++) {
-        const frt_plan_kernel *kernel = frt_plan_kernel_at(plan, k);
-        frt_problem problem = {.description = &kernel->description, .extent = kernel->extent};
-        memcpy(problem.links, kernel->links, sizeof problem.links);
-        bool wanted = (work_of(kernel) >= MINOR_SHARE * total) == major;
-        for (int i = 0; i < to->count && wanted; i++)
-            wanted = !is_same_record(&to->problems[i], &problem,
-                                     frt_device_describe(t->context->device));
-        if (!wanted)
-            continue;
-        FRT_TRY(FRT_RESERVE(to->problems, to->capacity, to->count + 1, err));
-        to->problems[to->count++] = problem;
-    }
-    return FRT_OK;
-}
-
-/* A kernel that is tuned in several rounds keeps one entry. */
-static frt_status keep_result(tuner *t, frt_tune_result result, frt_error *err)
-{
-    frt_case_results *all = t->results;
-    int i = 0;
-    while (i < all->nkernels && (result.record == 0 || all->kernels[i].record != result.record))
-        i++;
-    if (i < all->nkernels) {
-        result.reused = all->kernels[i].reused;
-        result.evaluated += all->kernels[i].evaluated;
-        result.failed += all->kernels[i].failed;
-    } else {
-        FRT_TRY(FRT_RESERVE(all->kernels, t->results_capacity, ++all->nkernels, err));
-    }
-    all->kernels[i] = result;
-    return FRT_OK;
-}
-
-/* Takes the batch. With a budget in seconds it gets `share` of what is left, and no set trials. */
-static frt_status tune_batch(tuner *t, batch *it, int trials, double share, frt_error *err)
-{
-    frt_tune_options options = t->tuning->options;
-    options.usual_trials = trials;
-    if (share == 0)
-        options.budget = (frt_budget){0};
-    else if (options.budget.seconds > 0)
-        options.budget.seconds = fmax(share * (t->deadline - frt_now()), LEAST_SECONDS);
-    if (share == 0)
-        options.strategy = NULL; /* an exhaustive one would not stop at `trials` */
-    else if (options.final_seconds == 0)
-        options.final_seconds = t->effort.kernel_seconds;
-
-    frt_tune_result *results = NULL;
-    if (!t->session)
-        it->count = 0;
-    frt_status st = FRT_ALLOC(results, it->count, err);
-    if (st == FRT_OK && it->count > 0)
-        st = frt_tune(t->session, it->problems, it->count, &options, results, err);
-    for (int i = 0; i < it->count && (st == FRT_OK || st == FRT_ERUN); i++) {
-        if (keep_result(t, results[i], err) != FRT_OK)
-            st = FRT_ENOMEM;
-    }
-    free(results);
-    free(it->problems);
-    return frt_comm_agree(st, err);
-}
-
-static bool has_rivals(const tuner *t, const candidate *it)
-{
-    return it == t->chain && t->count > 1;
-}
-
-/* The chain's kernels start with their defaults alone, since it is seldom a match for the others.
- */
-static frt_status first_round(tuner *t, frt_error *err)
-{
-    batch minor = {0};
-    batch major = {0};
-    frt_status st = FRT_OK;
-    for (int i = 0; i < t->count && st == FRT_OK; i++) {
-        const candidate *it = &t->candidates[i];
-        st = add_kernels(t, it, false, &minor, err);
-        if (st == FRT_OK)
-            st = add_kernels(t, it, true, has_rivals(t, it) ? &minor : &major, err);
-    }
-    st = frt_comm_agree(st, err);
-    if (st == FRT_OK)
-        st = tune_batch(t, &minor, 1, 0, err);
-    else
-        free(minor.problems);
-    if (st == FRT_OK)
-        return tune_batch(t, &major, t->effort.first_trials, 0.4, err);
-    free(major.problems);
-    return st;
-}
-
-/* `it` is NULL on a rank that only waits. */
-static frt_status tune_one(tuner *t, const candidate *it, int trials, double share, frt_error *err)
-{
-    batch major = {0};
-    frt_status st = frt_comm_agree(it ? add_kernels(t, it, true, &major, err) : FRT_OK, err);
-    /* A mesh with many groups spreads the effort over them. */
-    if (major.count > FULLY_TUNED)
-        trials = (int)fmax(t->effort.first_trials, (double)trials * FULLY_TUNED / major.count);
-    if (st == FRT_OK)
-        return tune_batch(t, &major, trials, share, err);
-    free(major.problems);
-    return st;
-}
-
-static frt_status prepare_trial(tuner *t, candidate *it, frt_error *err)
+static frt_status prepare_trial(frt_case_tuner *t, frt_candidate *it, frt_error *err)
 {
     const frt_session_hooks *hooks = &t->tuning->hooks;
     if (hooks->stop && *hooks->stop)
@@ -254,7 +76,8 @@ static frt_status prepare_trial(tuner *t, candidate *it, frt_error *err)
     return frt_case_select_variants(t->context, &it->selection, err);
 }
 
-static frt_status try_candidate(tuner *t, candidate *it, double duration, frt_error *err)
+static frt_status try_candidate(frt_case_tuner *t, frt_candidate *it, double duration,
+                                frt_error *err)
 {
     const frt_session_hooks *hooks = &t->tuning->hooks;
     if (t->tuning->options.budget.seconds > 0)
@@ -280,11 +103,11 @@ static frt_status try_candidate(tuner *t, candidate *it, double duration, frt_er
     return FRT_OK;
 }
 
-static candidate *fastest(tuner *t)
+static frt_candidate *fastest(frt_case_tuner *t)
 {
-    candidate *best = NULL;
+    frt_candidate *best = NULL;
     for (int i = 0; i < t->count; i++) {
-        candidate *it = &t->candidates[i];
+        frt_candidate *it = &t->candidates[i];
         if (it->competes && !isnan(it->trial.seconds) &&
             (!best || it->trial.seconds * WINNING_MARGIN < best->trial.seconds))
             best = it;
@@ -292,33 +115,34 @@ static candidate *fastest(tuner *t)
     return best;
 }
 
-static frt_status race(tuner *t, frt_error *err)
+static frt_status race(frt_case_tuner *t, frt_error *err)
 {
     const frt_budget *budget = &t->tuning->options.budget;
     for (int i = 0; i < t->count; i++) {
-        candidate *it = &t->candidates[i];
-        double duration = has_rivals(t, it) ? t->effort.plan_seconds / 4 : t->effort.plan_seconds;
+        frt_candidate *it = &t->candidates[i];
+        double duration =
+            frt_chain_has_rivals(t, it) ? t->effort.plan_seconds / 4 : t->effort.plan_seconds;
         FRT_TRY(try_candidate(t, it, duration, err));
     }
-    candidate *best = fastest(t);
+    frt_candidate *best = fastest(t);
     if (!best)
         return frt_fail(err, FRT_ERUN, "no plan gives the chain plan's answer");
-    if (has_rivals(t, t->chain) && t->chain->competes &&
+    if (frt_chain_has_rivals(t, t->chain) && t->chain->competes &&
         t->chain->trial.seconds < HOPELESS * best->trial.seconds) {
-        FRT_TRY(tune_one(t, t->chain, t->effort.first_trials, 0.3, err));
+        FRT_TRY(frt_case_tune_plan(t, t->chain, t->effort.first_trials, 0.3, err));
         FRT_TRY(try_candidate(t, t->chain, t->effort.plan_seconds, err));
         best = fastest(t);
     }
     if (!best || budget->trials > 0 ||
         (budget->seconds == 0 && t->effort.second_trials == t->effort.first_trials))
         return FRT_OK;
-    FRT_TRY(tune_one(t, best, t->effort.second_trials, 0.7, err));
+    FRT_TRY(frt_case_tune_plan(t, best, t->effort.second_trials, 0.7, err));
     return try_candidate(t, best, 2 * t->effort.plan_seconds, err);
 }
 
 /* Whether a plan that was left out of this race has been faster. */
-static frt_status is_outdone(const tuner *t, const frt_db_run *run, frt_arena *arena, bool *outdone,
-                             frt_error *err)
+static frt_status is_outdone(const frt_case_tuner *t, const frt_db_run *run, frt_arena *arena,
+                             bool *outdone, frt_error *err)
 {
     frt_db_match *matches = NULL;
     int count = 0;
@@ -329,7 +153,8 @@ static frt_status is_outdone(const tuner *t, const frt_db_run *run, frt_arena *a
     return FRT_OK;
 }
 
-static frt_status store(tuner *t, const candidate *it, frt_arena *arena, frt_error *err)
+static frt_status store(frt_case_tuner *t, const frt_candidate *it, frt_arena *arena,
+                        frt_error *err)
 {
     frt_db_run run;
     bool outdone = false;
@@ -364,7 +189,7 @@ static bool lacks_tuning(const frt_case_selection *selection)
 }
 
 /* The leader of `rank` tunes the plan's kernels on a copy of that rank's part. */
-static frt_status tune_for(tuner *t, int rank, const char *plan, frt_error *err)
+static frt_status tune_for(frt_case_tuner *t, int rank, const char *plan, frt_error *err)
 {
     int leader = t->leader;
     frt_comm_broadcast(&leader, sizeof leader, rank);
@@ -372,20 +197,20 @@ static frt_status tune_for(tuner *t, int rank, const char *plan, frt_error *err)
     frt_mesh part = {0};
     frt_case_context context = *t->context;
     context.mesh = &part;
-    candidate guest = {0};
+    frt_candidate guest = {0};
     frt_status st = frt_mesh_pass(t->context->mesh, rank, leader, &part, err);
     if (st == FRT_OK)
         st = frt_comm_agree(
             leads ? frt_case_select_plan(&context, plan, &guest.selection, err) : FRT_OK, err);
     if (st == FRT_OK)
-        st = tune_one(t, leads ? &guest : NULL, t->effort.second_trials, 0.3, err);
+        st = frt_case_tune_plan(t, leads ? &guest : NULL, t->effort.second_trials, 0.3, err);
     frt_case_selection_free(&guest.selection);
     frt_mesh_free(&part);
     return st;
 }
 
 /* Another rank's part may need kernels that its leader's does not: those of another shape, say. */
-static frt_status tune_other_parts(tuner *t, candidate *winner, frt_error *err)
+static frt_status tune_other_parts(frt_case_tuner *t, frt_candidate *winner, frt_error *err)
 {
     for (int64_t rank = 0; winner && rank < frt_comm_size();) {
         FRT_TRY(frt_comm_agree(frt_case_select_variants(t->context, &winner->selection, err), err));
@@ -398,7 +223,7 @@ static frt_status tune_other_parts(tuner *t, candidate *winner, frt_error *err)
     return FRT_OK;
 }
 
-static frt_status tune(tuner *t, frt_error *err)
+static frt_status tune(frt_case_tuner *t, frt_error *err)
 {
     const frt_case_context *context = t->context;
     const frt_device_info *device = frt_device_describe(context->device);
@@ -409,7 +234,7 @@ static frt_status tune(tuner *t, frt_error *err)
     if (frt_comm_rank() == t->leader)
         st = frt_session_open(context->device, context->db, &t->tuning->hooks, &t->session, err);
     FRT_TRY(frt_comm_agree(st, err));
-    FRT_TRY(first_round(t, err));
+    FRT_TRY(frt_case_first_round(t, err));
     FRT_TRY(race(t, err));
     for (int i = 0; i < t->count && t->session && st == FRT_OK; i++)
         st = store(t, &t->candidates[i], &t->reference.arena, err);
@@ -420,7 +245,7 @@ static frt_status tune(tuner *t, frt_error *err)
 frt_status frt_case_tune(const frt_case_context *context, const frt_case_tuning *tuning,
                          frt_case_results *out, frt_error *err)
 {
-    tuner *t = NULL;
+    frt_case_tuner *t = NULL;
     FRT_TRY(FRT_ALLOC(t, 1, err));
     t->context = context;
     t->tuning = tuning;

@@ -1,0 +1,50 @@
+/* Inside the tuning of a case. Each plan that fits it is a candidate. */
+#ifndef FRT_CASE_INTERNAL_H
+#define FRT_CASE_INTERNAL_H
+
+#include "tuner/case/trial.h"
+#include "tuner/case/tune.h"
+
+typedef struct frt_effort {
+    int first_trials, second_trials; /* in all, for a kernel that matters */
+    double kernel_seconds;           /* for timing one finalist */
+    double plan_seconds;
+} frt_effort;
+
+typedef struct frt_candidate {
+    frt_case_selection selection;
+    bool competes; /* or else it is the chain, there only as the reference */
+    frt_plan_trial trial;
+    frt_error failure;
+} frt_candidate;
+
+typedef struct frt_case_tuner {
+    const frt_case_context *context;
+    const frt_case_tuning *tuning;
+    frt_case_results *results;
+    size_t results_capacity;
+    int leader;           /* the rank that tunes this kind of device */
+    frt_session *session; /* on a leader */
+    frt_effort effort;
+    double deadline;
+    int count;
+    frt_candidate candidates[FRT_MAX_PLANS + 1];
+    frt_candidate *chain;
+    frt_reference_step reference;
+} frt_case_tuner;
+
+static inline bool frt_chain_has_rivals(const frt_case_tuner *t, const frt_candidate *it)
+{
+    return it == t->chain && t->count > 1;
+}
+
+/* Tunes every candidate's kernels. The chain's get their defaults alone, since it is seldom a match
+   for the others. */
+frt_status frt_case_first_round(frt_case_tuner *t, frt_error *err);
+
+/* Tunes the kernels that matter to one plan's speed. With a budget in seconds they get `share` of
+   what is left. `it` is NULL on a rank that only waits. */
+frt_status frt_case_tune_plan(frt_case_tuner *t, const frt_candidate *it, int trials, double share,
+                              frt_error *err);
+
+#endif
