@@ -46,6 +46,8 @@ static void write_usage(const exporter *e)
     } else if (e->language == FRT_OPENCL) {
         frt_line(e->out, "   Build this file as an OpenCL program, and include it in the host's C");
         frt_line(e->out, "   for the launch shape and the tables to pass as coefs and indices.");
+        if (strstr(e->source->code, "asm(") || strstr(e->source->code, "asm volatile("))
+            frt_line(e->out, "   It holds inline PTX, which only NVIDIA's OpenCL compiles.");
     } else {
         frt_line(e->out, "   Compile with %s,",
                  e->language == FRT_C ? "cc -O2 -march=native -fopenmp -ffp-contract=fast"

@@ -52,8 +52,12 @@ def test_blas_winner(frtune):
 
 def test_opencl(frtune, need_device):
     need_header("CL/cl.h")
-    export(frtune, need_device("opencl"), "form=looped", "a.cl")
-    check("a.cl", [*CC, "-DCL_TARGET_OPENCL_VERSION=120"], ["-lOpenCL"])
+    need_device("opencl")
+    device = next(one for one in frtune.json("devices")["devices"] if one["backend"] == "opencl")
+    export(frtune, device["spec"], "form=looped", "a.cl")
+    assert ("inline PTX" in Path("a.cl").read_text()) == device["is_nvidia"]
+    defines = ["-DCL_TARGET_OPENCL_VERSION=120", f'-DDEVICE="{device["name"]}"']
+    check("a.cl", [*CC, *defines], ["-lOpenCL"])
 
 
 def test_cuda(frtune, need_device):

@@ -1,5 +1,6 @@
 /* Calls an exported product, in C, CUDA or OpenCL, with nothing of frtune. B and C come from
-   standard input, and C goes to standard output. KERNEL is the file, and M, K and N the sizes. */
+   standard input, and C goes to standard output. KERNEL is the file, and M, K and N the sizes.
+   DEVICE is the name of the OpenCL device. */
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -19,16 +20,34 @@ static int run(void)
 }
 #elif defined(CL_TARGET_OPENCL_VERSION)
 #include <CL/cl.h>
+#include <string.h>
+
+static cl_device_id find_device(void)
+{
+    enum { MOST = 16 };
+    cl_platform_id platforms[MOST];
+    cl_uint nplatforms = 0;
+    clGetPlatformIDs(MOST, platforms, &nplatforms);
+    for (cl_uint i = 0; i < nplatforms && i < MOST; i++) {
+        cl_device_id devices[MOST];
+        cl_uint ndevices = 0;
+        clGetDeviceIDs(platforms[i], CL_DEVICE_TYPE_ALL, MOST, devices, &ndevices);
+        for (cl_uint j = 0; j < ndevices && j < MOST; j++) {
+            char name[256] = "";
+            clGetDeviceInfo(devices[j], CL_DEVICE_NAME, sizeof name, name, NULL);
+            if (strstr(name, DEVICE))
+                return devices[j];
+        }
+    }
+    return NULL;
+}
 
 static int run(void)
 {
     static char text[1 << 20];
     const char *source = text;
-    cl_platform_id platform;
-    cl_device_id device;
-    if (!fread(text, 1, sizeof text - 1, fopen(KERNEL, "r")) ||
-        clGetPlatformIDs(1, &platform, NULL) ||
-        clGetDeviceIDs(platform, CL_DEVICE_TYPE_ALL, 1, &device, NULL))
+    cl_device_id device = find_device();
+    if (!device || !fread(text, 1, sizeof text - 1, fopen(KERNEL, "r")))
         return 1;
     cl_context context = clCreateContext(NULL, 1, &device, NULL, NULL, NULL);
     cl_command_queue queue = clCreateCommandQueue(context, device, 0, NULL);
