@@ -12,6 +12,7 @@ enum { ELEMENTS = 24, POINTS = 16, NDIMS = 2, NVARS = 4, STEPS = 128 };
 enum { STATE_VALUES = ELEMENTS * NVARS * POINTS, POSITION_VALUES = ELEMENTS * NDIMS * POINTS };
 
 static frt_context *context;
+static frt_solver *solver;
 static frt_error err;
 static double state[ELEMENTS][NVARS][POINTS], positions[ELEMENTS][NDIMS][POINTS];
 
@@ -21,24 +22,29 @@ static void expect_ok(frt_status status)
         fail_msg("%s", err.message);
 }
 
-static int create_solver(void **solver)
+static void create_or_skip(const char *device)
 {
-    frt_solver *created = NULL;
-    expect_ok(frt_context_open(NULL, "cpu", &context, &err));
-    expect_ok(frt_solver_create(context, NULL, "tests/api/wave.lua", &created, &err));
-    *solver = created;
-    return 0;
+    frt_status status = frt_context_open(NULL, device, &context, &err);
+    if (status == FRT_EDEVICE && strcmp(device, "cpu") != 0) {
+        print_message("%s\n", err.message);
+        skip();
+    }
+    expect_ok(status);
+    expect_ok(frt_solver_create(context, NULL, "tests/api/wave.lua", &solver, &err));
 }
 
-static int free_solver(void **solver)
+static int free_solver(void **device)
 {
-    frt_solver_free(*solver);
+    (void)device;
+    frt_solver_free(solver);
     frt_context_close(context);
+    solver = NULL;
+    context = NULL;
     return 0;
 }
 
 /* The largest distance of the density from the wave of that height, moved to time t. */
-static double distance_from_wave(frt_solver *solver, double height, double t)
+static double distance_from_wave(double height, double t)
 {
     expect_ok(frt_solver_read(solver, 0, FRT_SOLVER_STATE, **state, STATE_VALUES, &err));
     expect_ok(frt_solver_read(solver, 0, FRT_SOLVER_POSITIONS, **positions, POSITION_VALUES, &err));
@@ -53,42 +59,45 @@ static double distance_from_wave(frt_solver *solver, double height, double t)
     return largest;
 }
 
-static void steps_follow_the_exact_solution(void **solver)
+static void steps_follow_the_exact_solution(void **device)
 {
-    const frt_solver_info *info = frt_solver_get_info(*solver);
-    const frt_solver_block *block = frt_solver_get_block(*solver, 0);
+    create_or_skip(*device);
+    const frt_solver_info *info = frt_solver_get_info(solver);
+    const frt_solver_block *block = frt_solver_get_block(solver, 0);
     assert_true(info->ndims == NDIMS && info->nvars == NVARS && info->nblocks == 1);
     assert_true(block->elements == ELEMENTS && block->points == POINTS);
     assert_string_equal(block->shape, "quad");
     assert_string_equal(info->warnings, "");
-    assert_true(distance_from_wave(*solver, 0.25, 0) < 1e-14);
+    assert_true(distance_from_wave(0.25, 0) < 1e-14);
 
-    expect_ok(frt_solver_step(*solver, 32, &err));
+    expect_ok(frt_solver_step(solver, 32, &err));
     assert_true(info->steps == 32 && info->t == 0.0625 && !info->finished);
-    expect_ok(frt_solver_step(*solver, 1000, &err));
+    expect_ok(frt_solver_step(solver, 1000, &err));
     assert_true(info->steps == STEPS && info->finished);
-    assert_true(distance_from_wave(*solver, 0.25, 0.25) < 2e-4);
+    assert_true(distance_from_wave(0.25, 0.25) < 2e-4);
 }
 
-static void a_written_state_is_the_one_that_steps(void **solver)
+static void a_written_state_is_the_one_that_steps(void **device)
 {
+    create_or_skip(*device);
     const double uniform[NVARS] = {1, 1, 0, 3};
-    expect_ok(frt_solver_step(*solver, 1, &err));
+    expect_ok(frt_solver_step(solver, 1, &err));
     for (int i = 0; i < STATE_VALUES; i++)
         state[i / POINTS / NVARS][i / POINTS % NVARS][i % POINTS] = uniform[i / POINTS % NVARS];
-    expect_ok(frt_solver_write(*solver, 0, **state, STATE_VALUES, &err));
-    expect_ok(frt_solver_step(*solver, 4, &err));
-    assert_true(distance_from_wave(*solver, 0, 0) < 1e-13);
+    expect_ok(frt_solver_write(solver, 0, **state, STATE_VALUES, &err));
+    expect_ok(frt_solver_step(solver, 4, &err));
+    assert_true(distance_from_wave(0, 0) < 1e-13);
 }
 
-static void bad_arguments_are_refused(void **solver)
+static void bad_arguments_are_refused(void **device)
 {
-    assert_null(frt_solver_get_block(*solver, 1));
-    assert_int_equal(frt_solver_read(*solver, 1, FRT_SOLVER_STATE, **state, STATE_VALUES, &err),
+    create_or_skip(*device);
+    assert_null(frt_solver_get_block(solver, 1));
+    assert_int_equal(frt_solver_read(solver, 1, FRT_SOLVER_STATE, **state, STATE_VALUES, &err),
                      FRT_EINPUT);
-    assert_int_equal(frt_solver_write(*solver, 0, **state, STATE_VALUES - 1, &err), FRT_EINPUT);
+    assert_int_equal(frt_solver_write(solver, 0, **state, STATE_VALUES - 1, &err), FRT_EINPUT);
     assert_non_null(strstr(err.message, "1536 values"));
-    assert_int_equal(frt_solver_step(*solver, -1, NULL), FRT_EINPUT);
+    assert_int_equal(frt_solver_step(solver, -1, NULL), FRT_EINPUT);
 
     frt_solver *other = NULL;
     assert_int_equal(frt_solver_create(context, NULL, "absent.lua", &other, &err), FRT_EINPUT);
@@ -97,14 +106,21 @@ static void bad_arguments_are_refused(void **solver)
     assert_null(other);
 }
 
+#define ON_DEVICE(test, device)                                                                    \
+    {                                                                                              \
+#test "_on_" device, test, NULL, free_solver, device                                       \
+    }
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test_setup_teardown(steps_follow_the_exact_solution, create_solver,
-                                        free_solver),
-        cmocka_unit_test_setup_teardown(a_written_state_is_the_one_that_steps, create_solver,
-                                        free_solver),
-        cmocka_unit_test_setup_teardown(bad_arguments_are_refused, create_solver, free_solver),
+        ON_DEVICE(steps_follow_the_exact_solution, "cpu"),
+        ON_DEVICE(steps_follow_the_exact_solution, "opencl"),
+        ON_DEVICE(steps_follow_the_exact_solution, "cuda"),
+        ON_DEVICE(a_written_state_is_the_one_that_steps, "cpu"),
+        ON_DEVICE(a_written_state_is_the_one_that_steps, "opencl"),
+        ON_DEVICE(a_written_state_is_the_one_that_steps, "cuda"),
+        ON_DEVICE(bad_arguments_are_refused, "cpu"),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
