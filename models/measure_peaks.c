@@ -50,7 +50,9 @@ static frt_status measure_square(frt_device *device, frt_precision precision, in
     gemm_run run = {device,
                     {precision, n, n, n, n, n, .alpha = 1, .a = matrices[0].handle,
                      .b = matrices[1].handle, .c = matrices[2].handle}};
-    if (st == FRT_OK)
+    if (st == FRT_OK && frt_device_describe(device)->is_gpu)
+        st = frt_measure_bursts(device, exercise_gemm, &run, (samples + 1) / 2, out, err);
+    else if (st == FRT_OK)
         st = frt_measure_rate(device, exercise_gemm, &run, 5e-3, samples, out, err);
     for (int i = 0; i < 3; i++)
         frt_buffer_free(device, &matrices[i]);

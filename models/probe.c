@@ -1,10 +1,12 @@
 #include "models/probe.h"
 
 #include <math.h>
+#include <unistd.h>
 
 #include "kernels/device/host.h"
 
 enum { LANES_PER_UNIT = 1024, USUAL_LANES = 256, MOST_GROWTH_STEPS = 16, LONGEST_SAMPLE_MS = 50 };
+enum { RUNS_OF_REST = 4, LONGEST_REST_MS = 100 };
 
 static const char *const preambles[] = {
     [FRT_C] = "#include <omp.h>\n"
@@ -140,6 +142,26 @@ frt_status frt_measure_rate(frt_device *device, frt_exercise *exercise, void *co
             repeats = (int64_t)ceil((double)repeats * fmin(100, seconds / taken));
             count = 0;
         }
+    }
+    *out = frt_fit_quantile(rates, count, 0.75);
+    return FRT_OK;
+}
+
+frt_status frt_measure_bursts(frt_device *device, frt_exercise *exercise, void *context,
+                              int samples, frt_estimate *out, frt_error *err)
+{
+    double rates[FRT_MAX_SAMPLES];
+    double rest = LONGEST_REST_MS / 1e3;
+    int count = 0;
+    while (count < samples && count < FRT_MAX_SAMPLES) {
+        double amount = 0;
+        double taken = 0;
+        usleep((useconds_t)(1e6 * rest));
+        /* The timed run queues behind this one, so the host's time to launch it is not counted. */
+        FRT_TRY(exercise(context, 1, &amount, err));
+        FRT_TRY(time_once(device, exercise, context, 1, &amount, &taken, err));
+        rates[count++] = amount / taken;
+        rest = fmin(RUNS_OF_REST * taken, LONGEST_REST_MS / 1e3);
     }
     *out = frt_fit_quantile(rates, count, 0.75);
     return FRT_OK;
