@@ -12,6 +12,7 @@ import time
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from cublas_peak import best_product
 from cuda_ceilings import Gpu
 
 PARTS = ("ceilings", "kernels", "ranks")
@@ -98,13 +99,11 @@ def cuda_peers(calibration: Any) -> list[Pair]:
     copy = calibration["levels"][-1]["copy"]["value"]
     peers = [Pair("memory copy, GB/s", "cudaMemcpyAsync", copy, gpu.copy_rate())]
     for precision, peaks in calibration["peaks"].items():
-        gemm = gpu.gemm_rate(precision)
-        if peaks["gemm"]:
-            peers.append(Pair(f"{precision} GEMM, GFLOP/s", "cuBLAS", peaks["gemm"]["value"], gemm))
-        unit = "tensor" if peaks["tensor"] else "fma"
-        peers.append(
-            Pair(f"{precision} {unit} probe, GFLOP/s", "cuBLAS", peaks[unit]["value"], gemm)
-        )
+        product, rate = best_product(gpu, precision)
+        for unit in ("tensor" if peaks["tensor"] else "fma", "gemm"):
+            if peaks[unit]:
+                ceiling = f"{precision} {unit}, GFLOP/s"
+                peers.append(Pair(ceiling, f"cuBLAS, {product}", peaks[unit]["value"], rate))
     gpu.close()
     return peers
 

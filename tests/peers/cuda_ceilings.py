@@ -1,4 +1,4 @@
-"""A GPU's copy and GEMM rates through the CUDA runtime and cuBLAS, with none of frtune's code."""
+"""A GPU's timer and copy rate through the CUDA runtime, with none of frtune's code."""
 
 import array
 import ctypes
@@ -8,11 +8,12 @@ import random
 import statistics
 import time
 from collections.abc import Callable
-from ctypes import byref, c_double, c_float, c_size_t, c_void_p
+from ctypes import byref, c_float, c_int, c_size_t, c_void_p
 
 HOST_TO_DEVICE, DEVICE_TO_DEVICE = 1, 3
-COPY_BYTES = 1 << 30
-GEMM_SIDE = 8192
+BUFFER_BYTES = 1 << 30
+MULTIPROCESSOR_COUNT = 16
+BURSTS, RUNS_OF_REST = 9, 4
 
 
 def load(name: str) -> ctypes.CDLL:
@@ -29,11 +30,19 @@ class Gpu:
     def __init__(self, index: int) -> None:
         self.runtime = load("cudart")
         check(self.runtime.cudaSetDevice(index))
+        units = c_int()
+        check(self.runtime.cudaDeviceGetAttribute(byref(units), MULTIPROCESSOR_COUNT, index))
+        self.units = units.value
+        self.events = [c_void_p() for _ in range(2)]
+        for event in self.events:
+            check(self.runtime.cudaEventCreate(byref(event)))
         self.buffers = [c_void_p() for _ in range(3)]
         for buffer in self.buffers:
-            check(self.runtime.cudaMalloc(byref(buffer), c_size_t(COPY_BYTES)))
+            check(self.runtime.cudaMalloc(byref(buffer), c_size_t(BUFFER_BYTES)))
 
     def close(self) -> None:
+        for event in self.events:
+            check(self.runtime.cudaEventDestroy(event))
         for buffer in self.buffers:
             check(self.runtime.cudaFree(buffer))
 
@@ -42,36 +51,30 @@ class Gpu:
         values = array.array(type_code, (random.uniform(-1, 1) for _ in range(1 << 16))).tobytes()
         block = values * ((1 << 24) // len(values))
         for buffer in self.buffers[:2]:
-            for offset in range(0, COPY_BYTES, len(block)):
+            for offset in range(0, BUFFER_BYTES, len(block)):
                 place = c_void_p((buffer.value or 0) + offset)
                 check(self.runtime.cudaMemcpy(place, block, c_size_t(len(block)), HOST_TO_DEVICE))
 
-    def seconds(self, work: Callable[[], int], batch: int) -> float:
-        times = []
-        for _ in range(6):
-            start = time.perf_counter()
-            for _ in range(batch):
-                check(work())
-            check(self.runtime.cudaDeviceSynchronize())
-            times.append((time.perf_counter() - start) / batch)
-        return statistics.median(times[1:])
+    def burst(self, work: Callable[[], int]) -> float:
+        """The seconds of one run. It queues behind another, which hides the host's time to launch
+        it, and a rest follows, so that the card stays under its power limit."""
+        start, stop = self.events
+        milliseconds = c_float()
+        check(work())
+        check(self.runtime.cudaEventRecord(start, None))
+        check(work())
+        check(self.runtime.cudaEventRecord(stop, None))
+        check(self.runtime.cudaEventSynchronize(stop))
+        check(self.runtime.cudaEventElapsedTime(byref(milliseconds), start, stop))
+        seconds = milliseconds.value / 1e3
+        time.sleep(RUNS_OF_REST * seconds)
+        return seconds
+
+    def seconds(self, work: Callable[[], int]) -> float:
+        return statistics.median(self.burst(work) for _ in range(BURSTS))
 
     def copy_rate(self) -> float:
         self.fill("d")
         source, _, target = self.buffers
-        arguments = (target, source, c_size_t(COPY_BYTES), DEVICE_TO_DEVICE, None)
-        return 2 * COPY_BYTES / self.seconds(lambda: self.runtime.cudaMemcpyAsync(*arguments), 20)
-
-    def gemm_rate(self, precision: str) -> float:
-        cublas = load("cublas")
-        double = precision == "f64"
-        gemm = cublas.cublasDgemm_v2 if double else cublas.cublasSgemm_v2
-        one, zero = (c_double(1), c_double(0)) if double else (c_float(1), c_float(0))
-        self.fill("d" if double else "f")
-        handle = c_void_p()
-        check(cublas.cublasCreate_v2(byref(handle)))
-        (a, b, c), n = self.buffers, GEMM_SIDE
-        arguments = (handle, 0, 0, n, n, n, byref(one), a, n, b, n, byref(zero), c, n)
-        seconds = self.seconds(lambda: gemm(*arguments), 1)
-        check(cublas.cublasDestroy_v2(handle))
-        return 2 * n**3 / seconds
+        arguments = (target, source, c_size_t(BUFFER_BYTES), DEVICE_TO_DEVICE, None)
+        return 2 * BUFFER_BYTES / self.seconds(lambda: self.runtime.cudaMemcpyAsync(*arguments))
