@@ -82,7 +82,7 @@ void frt_cli_show_results(const frt_cli *cli, const frt_tune_result *results, in
         {"seconds", "Time", FRT_BASIS_MEASURED, FRT_UNIT_SECONDS, FRT_FOR_TERMINAL},
         {"byte_rate", "Traffic", FRT_BASIS_MEASURED, FRT_UNIT_BYTE_RATE, FRT_FOR_TERMINAL},
         {"flop_rate", "Arithmetic", FRT_BASIS_MEASURED, FRT_UNIT_FLOP_RATE, FRT_FOR_TERMINAL},
-        {"fraction", "Of roof", FRT_BASIS_MEASURED, FRT_UNIT_PERCENT, FRT_FOR_TERMINAL},
+        {"fraction", "Of roof", FRT_BASIS_MODELLED, FRT_UNIT_PERCENT, FRT_FOR_TERMINAL},
         {"speedup", "Over default", FRT_BASIS_MEASURED, FRT_UNIT_RATIO, FRT_FOR_TERMINAL},
         {"evaluated", "Trials", FRT_BASIS_GIVEN, FRT_UNIT_COUNT, FRT_FOR_TERMINAL},
         {"reused", "Reused", FRT_BASIS_GIVEN, FRT_UNIT_COUNT, FRT_FOR_TERMINAL},
