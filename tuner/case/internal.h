@@ -11,12 +11,12 @@ typedef struct frt_effort {
     double plan_seconds;
 } frt_effort;
 
-typedef struct frt_candidate {
+typedef struct frt_plan_candidate {
     frt_case_selection selection;
     bool competes; /* or else it is the chain, there only as the reference */
     frt_plan_trial trial;
     frt_error failure;
-} frt_candidate;
+} frt_plan_candidate;
 
 typedef struct frt_case_tuner {
     const frt_case_context *context;
@@ -28,12 +28,12 @@ typedef struct frt_case_tuner {
     frt_effort effort;
     double deadline;
     int count;
-    frt_candidate candidates[FRT_MAX_PLANS + 1];
-    frt_candidate *chain;
+    frt_plan_candidate candidates[FRT_MAX_PLANS + 1];
+    frt_plan_candidate *chain;
     frt_reference_step reference;
 } frt_case_tuner;
 
-static inline bool frt_chain_has_rivals(const frt_case_tuner *t, const frt_candidate *it)
+static inline bool frt_chain_has_rivals(const frt_case_tuner *t, const frt_plan_candidate *it)
 {
     return it == t->chain && t->count > 1;
 }
@@ -44,7 +44,7 @@ frt_status frt_case_first_round(frt_case_tuner *t, frt_error *err);
 
 /* Tunes the kernels that matter to one plan's speed. With a budget in seconds they get `share` of
    what is left. `it` is NULL on a rank that only waits. */
-frt_status frt_case_tune_plan(frt_case_tuner *t, const frt_candidate *it, int trials, double share,
-                              frt_error *err);
+frt_status frt_case_tune_plan(frt_case_tuner *t, const frt_plan_candidate *it, int trials,
+                              double share, frt_error *err);
 
 #endif

@@ -46,7 +46,7 @@ static bool is_same_record(const frt_problem *a, const frt_problem *b,
 }
 
 /* Adds the plan's kernels that matter to its speed, or else its others. */
-static frt_status add_kernels(const frt_case_tuner *t, const frt_candidate *it, bool major,
+static frt_status add_kernels(const frt_case_tuner *t, const frt_plan_candidate *it, bool major,
                               batch *to, frt_error *err)
 {
     const frt_plan *plan = it->selection.plan;
@@ -122,7 +122,7 @@ frt_status frt_case_first_round(frt_case_tuner *t, frt_error *err)
     batch major = {0};
     frt_status st = FRT_OK;
     for (int i = 0; i < t->count && st == FRT_OK; i++) {
-        const frt_candidate *it = &t->candidates[i];
+        const frt_plan_candidate *it = &t->candidates[i];
         st = add_kernels(t, it, false, &minor, err);
         if (st == FRT_OK)
             st = add_kernels(t, it, true, frt_chain_has_rivals(t, it) ? &minor : &major, err);
@@ -138,8 +138,8 @@ frt_status frt_case_first_round(frt_case_tuner *t, frt_error *err)
     return st;
 }
 
-frt_status frt_case_tune_plan(frt_case_tuner *t, const frt_candidate *it, int trials, double share,
-                              frt_error *err)
+frt_status frt_case_tune_plan(frt_case_tuner *t, const frt_plan_candidate *it, int trials,
+                              double share, frt_error *err)
 {
     batch major = {0};
     frt_status st = frt_comm_agree(it ? add_kernels(t, it, true, &major, err) : FRT_OK, err);

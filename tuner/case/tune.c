@@ -29,7 +29,7 @@ static frt_effort effort_for(const frt_plan *plan, const frt_device_info *device
 
 static frt_status add_candidate(frt_case_tuner *t, const char *name, bool competes, frt_error *err)
 {
-    frt_candidate *it = &t->candidates[t->count];
+    frt_plan_candidate *it = &t->candidates[t->count];
     frt_status st =
         frt_comm_agree(frt_case_select_plan(t->context, name, &it->selection, err), err);
     if (st != FRT_OK) {
@@ -62,7 +62,7 @@ static frt_status gather_candidates(frt_case_tuner *t, frt_error *err)
     return t->chain ? FRT_OK : add_candidate(t, "chain", false, err);
 }
 
-static frt_status prepare_trial(frt_case_tuner *t, frt_candidate *it, frt_error *err)
+static frt_status prepare_trial(frt_case_tuner *t, frt_plan_candidate *it, frt_error *err)
 {
     const frt_session_hooks *hooks = &t->tuning->hooks;
     if (hooks->stop && *hooks->stop)
@@ -76,7 +76,7 @@ static frt_status prepare_trial(frt_case_tuner *t, frt_candidate *it, frt_error 
     return frt_case_select_variants(t->context, &it->selection, err);
 }
 
-static frt_status try_candidate(frt_case_tuner *t, frt_candidate *it, double duration,
+static frt_status try_candidate(frt_case_tuner *t, frt_plan_candidate *it, double duration,
                                 frt_error *err)
 {
     const frt_session_hooks *hooks = &t->tuning->hooks;
@@ -103,11 +103,11 @@ static frt_status try_candidate(frt_case_tuner *t, frt_candidate *it, double dur
     return FRT_OK;
 }
 
-static frt_candidate *fastest(frt_case_tuner *t)
+static frt_plan_candidate *fastest(frt_case_tuner *t)
 {
-    frt_candidate *best = NULL;
+    frt_plan_candidate *best = NULL;
     for (int i = 0; i < t->count; i++) {
-        frt_candidate *it = &t->candidates[i];
+        frt_plan_candidate *it = &t->candidates[i];
         if (it->competes && !isnan(it->trial.seconds) &&
             (!best || it->trial.seconds * WINNING_MARGIN < best->trial.seconds))
             best = it;
@@ -119,12 +119,12 @@ static frt_status race(frt_case_tuner *t, frt_error *err)
 {
     const frt_budget *budget = &t->tuning->options.budget;
     for (int i = 0; i < t->count; i++) {
-        frt_candidate *it = &t->candidates[i];
+        frt_plan_candidate *it = &t->candidates[i];
         double duration =
             frt_chain_has_rivals(t, it) ? t->effort.plan_seconds / 4 : t->effort.plan_seconds;
         FRT_TRY(try_candidate(t, it, duration, err));
     }
-    frt_candidate *best = fastest(t);
+    frt_plan_candidate *best = fastest(t);
     if (!best)
         return frt_fail(err, FRT_ERUN, "no plan gives the chain plan's answer");
     if (frt_chain_has_rivals(t, t->chain) && t->chain->competes &&
@@ -153,7 +153,7 @@ static frt_status is_outdone(const frt_case_tuner *t, const frt_db_run *run, frt
     return FRT_OK;
 }
 
-static frt_status store(frt_case_tuner *t, const frt_candidate *it, frt_arena *arena,
+static frt_status store(frt_case_tuner *t, const frt_plan_candidate *it, frt_arena *arena,
                         frt_error *err)
 {
     frt_db_run run;
@@ -197,7 +197,7 @@ static frt_status tune_for(frt_case_tuner *t, int rank, const char *plan, frt_er
     frt_mesh part = {0};
     frt_case_context context = *t->context;
     context.mesh = &part;
-    frt_candidate guest = {0};
+    frt_plan_candidate guest = {0};
     frt_status st = frt_mesh_pass(t->context->mesh, rank, leader, &part, err);
     if (st == FRT_OK)
         st = frt_comm_agree(
@@ -210,7 +210,7 @@ static frt_status tune_for(frt_case_tuner *t, int rank, const char *plan, frt_er
 }
 
 /* Another rank's part may need kernels that its leader's does not: those of another shape, say. */
-static frt_status tune_other_parts(frt_case_tuner *t, frt_candidate *winner, frt_error *err)
+static frt_status tune_other_parts(frt_case_tuner *t, frt_plan_candidate *winner, frt_error *err)
 {
     for (int64_t rank = 0; winner && rank < frt_comm_size();) {
         FRT_TRY(frt_comm_agree(frt_case_select_variants(t->context, &winner->selection, err), err));
