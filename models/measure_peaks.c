@@ -5,6 +5,10 @@
 #include "models/measure.h"
 #include "models/probe.h"
 
+typedef struct shape {
+    int64_t m, n, k;
+} shape;
+
 typedef struct gemm_run {
     frt_device *device;
     frt_gemm gemm;
@@ -36,20 +40,22 @@ static frt_status exercise_gemm(void *context, int64_t repeats, double *flops, f
     return FRT_OK;
 }
 
-static frt_status measure_square(frt_device *device, frt_precision precision, int64_t n,
-                                 int samples, frt_estimate *out, frt_error *err)
+static frt_status measure_product(frt_device *device, frt_precision precision, shape size,
+                                  int samples, frt_estimate *out, frt_error *err)
 {
+    const int64_t values[3] = {size.m * size.k, size.k * size.n, size.m * size.n};
     frt_buffer matrices[3] = {{0}};
     frt_status st = FRT_OK;
     for (int i = 0; i < 3 && st == FRT_OK; i++) {
-        st = frt_buffer_create(device, (size_t)(n * n) * frt_real_bytes(precision), FRT_ON_DEVICE,
+        st = frt_buffer_create(device, (size_t)values[i] * frt_real_bytes(precision), FRT_ON_DEVICE,
                                &matrices[i], err);
         if (st == FRT_OK)
             st = frt_fill_random(device, &matrices[i], precision, err);
     }
     gemm_run run = {device,
-                    {precision, n, n, n, n, n, .alpha = 1, .a = matrices[0].handle,
-                     .b = matrices[1].handle, .c = matrices[2].handle}};
+                    {precision, .m = size.m, .n = size.n, .k = size.k, .ldb = size.n, .ldc = size.n,
+                     .alpha = 1, .a = matrices[0].handle, .b = matrices[1].handle,
+                     .c = matrices[2].handle}};
     if (st == FRT_OK && frt_device_describe(device)->is_gpu)
         st = frt_measure_bursts(device, exercise_gemm, &run, (samples + 1) / 2, out, err);
     else if (st == FRT_OK)
@@ -59,18 +65,30 @@ static frt_status measure_square(frt_device *device, frt_precision precision, in
     return st;
 }
 
-/* The better of two square products, the larger taking some 20 ms at the FMA rate. */
+/* A square seldom cuts into tiles that share out evenly among a GPU's units. This gives each unit
+   two tiles of 128 x 128, and a long sum in place of a wide result. */
+static shape even_shape(const frt_device_info *info, int64_t side)
+{
+    enum { TILE = 128, TILE_ROWS = 8, TILES_PER_UNIT = 2 };
+    int64_t tile_columns =
+        (int64_t)fmax(1, floor((double)TILES_PER_UNIT * info->units / TILE_ROWS));
+    return (shape){.m = (int64_t)TILE * TILE_ROWS, .n = TILE * tile_columns, .k = 2 * side};
+}
+
+/* The better of two products. The larger square would take some 20 ms at the FMA rate. */
 static frt_status measure_gemm(frt_device *device, frt_precision precision, double fma_rate,
                                int samples, frt_estimate *out, frt_error *err)
 {
-    double side = fmin(cbrt(0.02 * fma_rate / 2),
-                       sqrt((double)frt_device_describe(device)->memory_bytes / 128));
+    const frt_device_info *info = frt_device_describe(device);
+    double side = fmin(cbrt(0.02 * fma_rate / 2), sqrt((double)info->memory_bytes / 128));
     int64_t n = (int64_t)exp2(round(log2(fmin(fmax(side, 256), 8192))));
-    frt_estimate smaller;
-    FRT_TRY(measure_square(device, precision, n / 2, samples, &smaller, err));
-    FRT_TRY(measure_square(device, precision, n, samples, out, err));
-    if (smaller.value > out->value)
-        *out = smaller;
+    shape smaller = {n / 2, n / 2, n / 2};
+    shape larger = info->is_gpu ? even_shape(info, n) : (shape){n, n, n};
+    frt_estimate other;
+    FRT_TRY(measure_product(device, precision, smaller, samples, &other, err));
+    FRT_TRY(measure_product(device, precision, larger, samples, out, err));
+    if (other.value > out->value)
+        *out = other;
     return FRT_OK;
 }
 
