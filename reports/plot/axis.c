@@ -65,7 +65,8 @@ static void settle_logarithmic(frt_axis *axis, int most_ticks)
         axis->low = 1;
         axis->high = 10;
     }
-    double margin = fmax(pow(axis->high / axis->low, 0.04), 1.1);
+    double least_margin = axis->unit == FRT_UNIT_RATIO ? 1.005 : 1.1;
+    double margin = fmax(pow(axis->high / axis->low, 0.04), least_margin);
     axis->low /= margin;
     axis->high *= margin;
     if (axis->high / axis->low < 5 && axis->unit != FRT_UNIT_BYTES)

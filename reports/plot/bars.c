@@ -1,6 +1,7 @@
 #include "reports/plot/bars.h"
 
 #include <math.h>
+#include <string.h>
 
 #include "reports/plot/units.h"
 
@@ -16,6 +17,19 @@ frt_bars frt_bars_begin(double width, double longest)
                       .end = {left, GAP}};
 }
 
+/* A name such as "residual-owns123-affine" loses words from its end before it is cut short. */
+static void fit_name(const char *name, double width, char shown[FRT_LABEL_SIZE])
+{
+    char words[FRT_LABEL_SIZE];
+    frt_markup_shorten(name, FRT_FONT_SIZE, FRT_WIDE_FIGURE, words);
+    for (char *dash = strrchr(words, '-'); dash && dash > words; dash = strrchr(words, '-')) {
+        if (frt_markup_width(words, FRT_FONT_SIZE) <= width)
+            break;
+        *dash = '\0';
+    }
+    frt_markup_shorten(words, FRT_FONT_SIZE, width, shown);
+}
+
 void frt_bars_segment(frt_bars *bars, double value, int colour, const char *label,
                       const char *details)
 {
@@ -29,7 +43,7 @@ void frt_bars_segment(frt_bars *bars, double value, int colour, const char *labe
     frt_svg_end_shape(out, "rect", details);
     if (label && fmin(frt_markup_width(label, FRT_FONT_SIZE), LEAST_LABEL) + 4 < width) {
         char shown[FRT_LABEL_SIZE];
-        frt_markup_shorten(label, FRT_FONT_SIZE, width - 4, shown);
+        fit_name(label, width - 4, shown);
         frt_spot middle = {bars->end.x + width / 2, bars->end.y + THICKNESS / 2.0};
         frt_svg_text(out, middle, "middle", "inside", shown);
     }

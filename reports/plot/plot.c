@@ -15,6 +15,7 @@ enum {
     CELL = 2,
     MARK_ROOM = 9,
     LONGEST_LABEL = 240,
+    WORD_SPACE = 6,  /* between labels, lest two numbers read as one */
     LEADER_FROM = 12 /* a label farther than this from its point gets a line to it */
 };
 
@@ -191,7 +192,7 @@ static void label_within(frt_plot *plot, frt_spot point, double farthest, const 
     double width = frt_markup_width(label, FRT_FONT_SIZE);
     frt_area area;
     if (!is_inside(plot, point) || !frt_layout_near(&plot->layout, pixel(plot, point), farthest,
-                                                    width, FRT_TEXT_HEIGHT, &area))
+                                                    width + WORD_SPACE, FRT_TEXT_HEIGHT, &area))
         return;
 
     /* The width is an upper bound, so the text is anchored at the end that faces its point. */

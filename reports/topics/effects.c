@@ -7,7 +7,10 @@
 #include "reports/plot/plot.h"
 #include "reports/topics/topics.h"
 
-enum { MOST_VALUES = 32, MOST_ROWS = 12, ROW_HEIGHT = 38, FRAME_HEIGHT = 54 };
+enum { MOST_VALUES = 32, MOST_ROWS = 12, ROW_HEIGHT = 44, FRAME_HEIGHT = 54 };
+
+/* A narrower axis would blow noise up. */
+static const double least_span = 1.05;
 
 typedef struct setting {
     char value[FRT_WORD_SIZE];
@@ -162,7 +165,8 @@ static void draw_rows(const effects *all, frt_text *out)
         names[row] = each->name;
         frt_axis_include(&plot.x, each->settings[each->count - 1].best / all->best);
     }
-    frt_axis_include(&plot.x, 1 / pow(plot.x.high, 0.1));
+    frt_axis_include(&plot.x, least_span);
+    frt_axis_include(&plot.x, 1 / pow(plot.x.high, 0.2));
     frt_plot_begin(&plot, FRT_HALF_FIGURE, FRAME_HEIGHT + rows * ROW_HEIGHT);
     for (int row = 0; row < rows; row++)
         mark_settings(&plot, all, row);
