@@ -87,3 +87,36 @@ double frt_seconds_elsewhere(const frt_report_kernel *kernel, const frt_report_v
     }
     return seconds;
 }
+
+double frt_run_seconds_elsewhere(const frt_db_run *run, const frt_report_view *other)
+{
+    double seconds = NAN, nearest = INFINITY;
+    for (int i = 0; other->precision == run->key.precision && i < other->ncases; i++) {
+        const frt_db_run *twin = other->cases[i].lead;
+        if (!twin || strcmp(twin->key.hash, run->key.hash) != 0)
+            continue;
+        double scale = (double)run->dofs / (double)twin->dofs;
+        if (fabs(log(scale)) < nearest) {
+            nearest = fabs(log(scale));
+            seconds = twin->seconds * scale;
+        }
+    }
+    return seconds;
+}
+
+const frt_report_kernel *frt_winner_behind(const frt_report_view *view,
+                                           const frt_db_run_kernel *kernel)
+{
+    const frt_report_kernel *found = NULL;
+    double nearest = INFINITY;
+    for (int i = 0; i < view->nwinners; i++) {
+        const frt_db_record *record = view->by_excess[i]->record;
+        double distance = fabs(log((double)kernel->elements / (double)record->best.n));
+        if (strcmp(record->key.hash, kernel->hash) == 0 &&
+            strcmp(record->best.variant, kernel->variant) == 0 && distance < nearest) {
+            nearest = distance;
+            found = view->by_excess[i];
+        }
+    }
+    return found;
+}

@@ -26,6 +26,7 @@ typedef struct frt_report_kernel {
     const frt_db_record *record;
     frt_timing timing; /* of the winner */
     double predicted;  /* the winner's seconds, by a model that has not seen this kernel */
+    double occupancy;  /* of a GPU's threads, under the winner */
     frt_db_trial *trials;
     frt_db_counter *counters;
     int ntrials, ncounters;
@@ -54,6 +55,7 @@ struct frt_report {
     const char *source; /* the database's file name */
     frt_report_view *views;
     int nviews;
+    int nloaded; /* those, and then the cpus that the filter hides, to hold a GPU against */
     int64_t ntrials;
     double latest; /* measurement, in seconds since 1970 */
     frt_arena arena;
@@ -80,5 +82,12 @@ double frt_trial_seconds(const frt_report_kernel *kernel, const frt_db_trial *tr
 
 /* The seconds that another view's winner for the same kernel takes, scaled to this one's size. */
 double frt_seconds_elsewhere(const frt_report_kernel *kernel, const frt_report_view *other);
+
+/* Likewise for a stage of the same case. */
+double frt_run_seconds_elsewhere(const frt_db_run *run, const frt_report_view *other);
+
+/* The winner that a run's kernel was tuned as, at the nearest size; NULL if there is none. */
+const frt_report_kernel *frt_winner_behind(const frt_report_view *view,
+                                           const frt_db_run_kernel *kernel);
 
 #endif

@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "models/time_model.h"
+#include "models/time_features.h"
 #include "reports/data.h"
 #include "reports/plot/units.h"
 
@@ -68,6 +68,9 @@ static frt_status load_kernel(loader *from, frt_report_view *view, const frt_tim
     bool has_winner = record->best.seconds > 0;
     kernel->timing = frt_timing_of(view, frt_work_of(record, &record->best), record->best.seconds);
     kernel->predicted = model && has_winner ? frt_predict_held_out(model, record).seconds : NAN;
+    frt_candidate winner = frt_candidate_of(record, &record->best);
+    kernel->occupancy =
+        has_winner ? frt_occupancy(&view->device->calibration.device, &winner) : NAN;
     if (has_winner)
         view->by_excess[view->nwinners++] = kernel;
     FRT_TRY(label_kernel(from, view, kernel, err));
@@ -238,6 +241,21 @@ static int compare_views(const void *a, const void *b)
     return more ? more : (int)first->precision - (int)second->precision;
 }
 
+static frt_status load_hidden_cpus(loader *from, const frt_db_device_entry *devices, int count,
+                                   frt_error *err)
+{
+    frt_report *report = from->report;
+    const frt_report shown = *report;
+    for (int i = 0; i < count; i++)
+        if (devices[i].info.language == FRT_C && !wants_device(from, &devices[i].info))
+            FRT_TRY(load_device(from, &devices[i], err));
+    report->nloaded = report->nviews;
+    report->nviews = shown.nviews;
+    report->ntrials = shown.ntrials;
+    report->latest = shown.latest;
+    return FRT_OK;
+}
+
 static frt_status load(loader *from, frt_error *err)
 {
     frt_report *report = from->report;
@@ -261,7 +279,7 @@ static frt_status load(loader *from, frt_error *err)
         return frt_fail(err, FRT_EINPUT,
                         "%s has nothing of that name, device and precision; see 'frtune db list'",
                         path);
-    return FRT_OK;
+    return load_hidden_cpus(from, devices, ndevices, err);
 }
 
 frt_status frt_report_load(frt_db *db, const frt_report_filter *filter,

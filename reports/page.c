@@ -229,7 +229,7 @@ static void write_models(const frt_subject *subject, frt_text *out)
 static void write_transfers(const frt_subject *subject, frt_text *out)
 {
     write_pair(&frt_transfers_figure, &frt_placement_figure, subject, out);
-    write_table(&frt_offload_table, subject, "Every kernel with its copies", false, out);
+    write_table(&frt_offload_table, subject, "Every case and kernel with its copies", false, out);
     write_table(&frt_transfers_table, subject, "The cost of a transfer", true, out);
     write_table(&frt_pinning_table, subject, "When pinning pays", true, out);
 }

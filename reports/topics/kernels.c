@@ -31,8 +31,17 @@ static const frt_column kernel_columns[] = {
     {"variant", "Variant", FRT_BASIS_TEXT, FRT_UNIT_NONE, FRT_FOR_DATA},
     {"compiler", "Compiler", FRT_BASIS_TEXT, FRT_UNIT_NONE, FRT_FOR_DATA},
     {"driver", "Driver", FRT_BASIS_TEXT, FRT_UNIT_NONE, FRT_FOR_DATA},
+    {"registers", "Registers", FRT_BASIS_COUNTED, FRT_UNIT_COUNT, FRT_FOR_DATA},
+    {"spill_bytes", "Spills", FRT_BASIS_COUNTED, FRT_UNIT_BYTES, FRT_FOR_DATA},
+    {"shared_bytes", "Shared memory", FRT_BASIS_COUNTED, FRT_UNIT_BYTES, FRT_FOR_DATA},
+    {"occupancy", "Occupancy", FRT_BASIS_MODELLED, FRT_UNIT_PERCENT, FRT_FOR_DATA},
     {0},
 };
+
+static void add_resource(frt_table *table, const frt_report_kernel *kernel, int amount)
+{
+    frt_table_number(table, amount >= 0 && kernel->timing.seconds > 0 ? (double)amount : NAN);
+}
 
 static void add_kernel(frt_table *table, const frt_report_kernel *kernel)
 {
@@ -60,6 +69,10 @@ static void add_kernel(frt_table *table, const frt_report_kernel *kernel)
     frt_table_text(table, record->best.variant);
     frt_table_text(table, record->best.toolchain.compiler);
     frt_table_text(table, record->best.toolchain.driver);
+    add_resource(table, kernel, record->best.resources.registers);
+    add_resource(table, kernel, record->best.resources.spill_bytes);
+    add_resource(table, kernel, record->best.resources.shared_bytes);
+    frt_table_number(table, kernel->occupancy);
 }
 
 static void fill_kernels(const frt_subject *subject, frt_table *table)

@@ -68,13 +68,17 @@ const char *frt_counters_missing(const frt_report_device *device);
 /* The median distance of predicted from measured time, relative to the measured. */
 double frt_prediction_error(const frt_report_view *view);
 
-/* A kernel on a GPU, with its data sent there and its results fetched through pinned memory. */
+/* Work on a GPU, with its data sent there and its results fetched. */
 typedef struct frt_offload {
-    double transfer_seconds;
-    double cpu_seconds; /* on the database's fastest cpu for this kernel */
-    double break_even;  /* launches between transfers */
+    double seconds;                            /* alone */
+    double transfer_seconds, pageable_seconds; /* of the copies, from pinned memory and not */
+    double cpu_seconds;                        /* on the database's fastest cpu for this work */
+    const frt_report_device *cpu;              /* that one, or NULL */
+    double break_even;                         /* repeats between transfers */
 } frt_offload;
 
+/* One launch of a kernel; one stage of a case, of which only the solution travels. */
 frt_offload frt_offload_of(const frt_subject *subject, const frt_report_kernel *kernel);
+frt_offload frt_offload_of_run(const frt_subject *subject, const frt_db_run *run);
 
 #endif

@@ -5,29 +5,14 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "models/transfer.h"
-#include "reports/topics/topics.h"
+#include "reports/topics/verdict.h"
 
 enum { MOST_NAMED = 3 };
 
 /* With less time than this over the limit, there is nothing worth chasing. */
 static const double negligible = 0.02;
 
-typedef struct part {
-    const char *name;
-    frt_timing timing;
-} part;
-
-typedef struct verdict {
-    const frt_subject *subject;
-    frt_table *table;
-    const frt_db_run *run; /* or NULL */
-    part *parts;           /* its kernels, or else the winners; most time over the floor first */
-    int nparts;
-    const char *question; /* that is being answered */
-} verdict;
-
-static FRT_PRINTF(3) void say(verdict *to, frt_column_basis basis, const char *format, ...)
+void frt_say(frt_verdict *to, frt_column_basis basis, const char *format, ...)
 {
     frt_text answer = {0};
     va_list args;
@@ -47,21 +32,16 @@ static frt_phrase percent(double fraction)
     return frt_quantity(fraction, FRT_UNIT_PERCENT);
 }
 
-static const char *plural(double count)
-{
-    return count == 1 ? "" : "s";
-}
-
-static double fraction_of(const part *one)
+static double fraction_of(const frt_verdict_part *one)
 {
     return one->timing.floor / one->timing.seconds;
 }
 
 /* The share of the time that goes to parts with this bound. Untimed parts count at their floors. */
-static double share_bound_by(const verdict *of, const char *bound)
+static double share_bound_by(const frt_verdict *of, const char *bound)
 {
     double own = 0, all = 0;
-    for (const part *one = of->parts; one < of->parts + of->nparts; one++) {
+    for (const frt_verdict_part *one = of->parts; one < of->parts + of->nparts; one++) {
         double seconds = fmax(one->timing.seconds > 0 ? one->timing.seconds : one->timing.floor, 0);
         all += seconds;
         own += strcmp(one->timing.bound, bound) == 0 ? seconds : 0;
@@ -75,7 +55,7 @@ static const struct {
               {"L1", "the L1 cache's bandwidth"}, {"L2", "the L2 cache's bandwidth"},
               {"L3", "the L3 cache's bandwidth"}, {"launch", "launch latency"}};
 
-static const char *main_bound(const verdict *of)
+static const char *main_bound(const frt_verdict *of)
 {
     int most = 0;
     for (int i = 1; i < FRT_COUNT(bounds); i++)
@@ -84,54 +64,54 @@ static const char *main_bound(const verdict *of)
     return bounds[most].words;
 }
 
-static double overall_fraction(const verdict *of)
+static double overall_fraction(const frt_verdict *of)
 {
     const frt_report_view *view = of->subject->view;
     return of->run ? frt_run_floor(view, of->run) / of->run->seconds : frt_view_fraction(view);
 }
 
-static void say_headline(verdict *to)
+static void say_headline(frt_verdict *to)
 {
     const frt_report_view *view = to->subject->view;
     double fraction = overall_fraction(to);
     to->question = "Verdict";
     if (!to->run && to->nparts == 0)
-        say(to, FRT_BASIS_TEXT, "%s",
-            view->nkernels ? "No kernel has a verified winner on this device."
-                           : "Nothing has been tuned on this device yet: run frtune tune.");
+        frt_say(to, FRT_BASIS_TEXT, "%s",
+                view->nkernels ? "No kernel has a verified winner on this device."
+                               : "Nothing has been tuned on this device yet: run frtune tune.");
     else if (!isfinite(fraction))
-        say(to, FRT_BASIS_TEXT, "%s",
-            view->device->calibrated
-                ? "There are no counts of FLOPs or bytes to hold against this device's limit."
-                : "This device's limit is not known: run frtune calibrate with this database.");
+        frt_say(to, FRT_BASIS_TEXT, "%s",
+                view->device->calibrated
+                    ? "There are no counts of FLOPs or bytes to hold against this device's limit."
+                    : "This device's limit is not known: run frtune calibrate with this database.");
     else if (to->run || to->nparts == 1)
-        say(to, FRT_BASIS_MODELLED, "%s runs at %s of this device's limit, bound mainly by %s.",
-            to->run ? to->run->key.name : to->parts[0].name, percent(fraction).text,
-            main_bound(to));
+        frt_say(to, FRT_BASIS_MODELLED, "%s runs at %s of this device's limit, bound mainly by %s.",
+                to->run ? to->run->key.name : to->parts[0].name, percent(fraction).text,
+                main_bound(to));
     else
-        say(to, FRT_BASIS_MODELLED,
-            "The %d tuned kernels run at %s of this device's limit, bound mainly by %s.",
-            to->nparts, percent(fraction).text, main_bound(to));
+        frt_say(to, FRT_BASIS_MODELLED,
+                "The %d tuned kernels run at %s of this device's limit, bound mainly by %s.",
+                to->nparts, percent(fraction).text, main_bound(to));
 }
 
-static void say_speed(verdict *to)
+static void say_speed(frt_verdict *to)
 {
     const frt_report_case *flow = to->subject->view->cases;
     const frt_db_run *run = to->run;
     to->question = "How fast?";
-    say(to, FRT_BASIS_MEASURED, "%s on %s elements with the plan %s: %s a stage.",
-        frt_quantity((double)run->dofs / run->seconds, FRT_UNIT_DOF_RATE).text,
-        frt_quantity((double)run->elements, FRT_UNIT_COUNT).text, run->plan,
-        frt_quantity(run->seconds, FRT_UNIT_SECONDS).text);
+    frt_say(to, FRT_BASIS_MEASURED, "%s on %s elements with the plan %s: %s a stage.",
+            frt_quantity((double)run->dofs / run->seconds, FRT_UNIT_DOF_RATE).text,
+            frt_quantity((double)run->elements, FRT_UNIT_COUNT).text, run->plan,
+            frt_quantity(run->seconds, FRT_UNIT_SECONDS).text);
     if (flow->fused && flow->chain)
-        say(to, FRT_BASIS_MEASURED, "The best fused plan has %s the speed of the chain.",
-            frt_quantity(frt_run_gain(flow->fused, flow->chain), FRT_UNIT_RATIO).text);
+        frt_say(to, FRT_BASIS_MEASURED, "The best fused plan has %s the speed of the chain.",
+                frt_quantity(frt_run_gain(flow->fused, flow->chain), FRT_UNIT_RATIO).text);
 }
 
-static void say_closeness(verdict *to)
+static void say_closeness(frt_verdict *to)
 {
-    const part *best = NULL, *worst = NULL;
-    for (const part *one = to->parts; one < to->parts + to->nparts; one++) {
+    const frt_verdict_part *best = NULL, *worst = NULL;
+    for (const frt_verdict_part *one = to->parts; one < to->parts + to->nparts; one++) {
         if (!isfinite(fraction_of(one)))
             continue;
         best = best && fraction_of(best) >= fraction_of(one) ? best : one;
@@ -141,20 +121,21 @@ static void say_closeness(verdict *to)
         return;
     to->question = "How close to the limit?";
     if (best == worst)
-        say(to, FRT_BASIS_MODELLED, "At the limit %s would take %s, where it takes %s.", best->name,
-            frt_quantity(best->timing.floor, FRT_UNIT_SECONDS).text,
-            frt_quantity(best->timing.seconds, FRT_UNIT_SECONDS).text);
+        frt_say(to, FRT_BASIS_MODELLED, "At the limit %s would take %s, where it takes %s.",
+                best->name, frt_quantity(best->timing.floor, FRT_UNIT_SECONDS).text,
+                frt_quantity(best->timing.seconds, FRT_UNIT_SECONDS).text);
     else
-        say(to, FRT_BASIS_MODELLED, "Kernels range from %s (%s) to %s (%s).",
-            percent(fraction_of(worst)).text, worst->name, percent(fraction_of(best)).text,
-            best->name);
+        frt_say(to, FRT_BASIS_MODELLED, "Kernels range from %s (%s) to %s (%s).",
+                percent(fraction_of(worst)).text, worst->name, percent(fraction_of(best)).text,
+                best->name);
     if (fraction_of(best) > 1 + negligible)
-        say(to, FRT_BASIS_TEXT,
+        frt_say(
+            to, FRT_BASIS_TEXT,
             "The limit is that of a copy in memory, so a kernel can pass it if its data stay in a "
             "cache or are mostly read.");
 }
 
-static void say_bounds(verdict *to)
+static void say_bounds(frt_verdict *to)
 {
     const frt_report_view *view = to->subject->view;
     const frt_calibration *calibration = &view->device->calibration;
@@ -169,30 +150,31 @@ static void say_bounds(verdict *to)
                          percent(share).text, list.length ? "" : " of the time");
     }
     if (list.length)
-        say(to, FRT_BASIS_MODELLED, "%c%s.", toupper(list.data[0]), list.data + 1);
+        frt_say(to, FRT_BASIS_MODELLED, "%c%s.", toupper(list.data[0]), list.data + 1);
     frt_text_free(&list);
-    say(to, FRT_BASIS_MEASURED, "Memory copies %s, and the %s peak is %s.",
-        frt_quantity(frt_copy_bandwidth(calibration), FRT_UNIT_BYTE_RATE).text,
-        frt_precision_name(view->precision),
-        frt_quantity(frt_peak_flops(calibration, view->precision), FRT_UNIT_FLOP_RATE).text);
+    frt_say(to, FRT_BASIS_MEASURED, "Memory copies %s, and the %s peak is %s.",
+            frt_quantity(frt_copy_bandwidth(calibration), FRT_UNIT_BYTE_RATE).text,
+            frt_precision_name(view->precision),
+            frt_quantity(frt_peak_flops(calibration, view->precision), FRT_UNIT_FLOP_RATE).text);
 }
 
-static void say_remainder(verdict *to)
+static void say_remainder(frt_verdict *to)
 {
     double excess = 0, seconds = 0;
-    for (const part *one = to->parts; one < to->parts + to->nparts; one++) {
+    for (const frt_verdict_part *one = to->parts; one < to->parts + to->nparts; one++) {
         excess += frt_timing_excess(&one->timing);
         seconds += one->timing.floor > 0 ? fmax(one->timing.seconds, 0) : 0;
     }
     to->question = "Where is the rest?";
     if (seconds == 0) {
         if (to->run && to->subject->view->device->calibrated)
-            say(to, FRT_BASIS_TEXT,
-                "Its kernels were not timed one by one: run frtune tune on it.");
+            frt_say(to, FRT_BASIS_TEXT,
+                    "Its kernels were not timed one by one: run frtune tune on it.");
         return;
     }
     if (excess < negligible * seconds) {
-        say(to, FRT_BASIS_TEXT, "Next to nothing is left: only fewer bytes or FLOPs would help.");
+        frt_say(to, FRT_BASIS_TEXT,
+                "Next to nothing is left: only fewer bytes or FLOPs would help.");
         return;
     }
     frt_text list = {0};
@@ -202,158 +184,57 @@ static void say_remainder(verdict *to)
             frt_text_add(&list, "%s%s%s in %s", list.length ? ", " : ": ", percent(share).text,
                          list.length ? "" : " of that is", to->parts[i].name);
     }
-    say(to, FRT_BASIS_MODELLED, "The limit accounts for all but %s of %s%s.",
-        frt_quantity(excess, FRT_UNIT_SECONDS).text, frt_quantity(seconds, FRT_UNIT_SECONDS).text,
-        frt_text_string(&list));
+    frt_say(to, FRT_BASIS_MODELLED, "The limit accounts for all but %s of %s%s.",
+            frt_quantity(excess, FRT_UNIT_SECONDS).text,
+            frt_quantity(seconds, FRT_UNIT_SECONDS).text, frt_text_string(&list));
     frt_text_free(&list);
 }
 
-static void say_gain(verdict *to)
-{
-    const frt_report_view *view = to->subject->view;
-    double log_sum = 0, trials = 0, failures = 0;
-    int count = 0;
-    for (int i = 0; i < view->nkernels; i++) {
-        const frt_db_record *record = view->kernels[i].record;
-        double gain = record->default_seconds / record->best.seconds;
-        trials += (double)record->trials;
-        failures += (double)record->failures;
-        if (gain > 0 && isfinite(gain)) {
-            log_sum += log(gain);
-            count++;
-        }
-    }
-    to->question = "What did tuning gain?";
-    if (count)
-        say(to, FRT_BASIS_MEASURED, "%s the speed of the default%s.",
-            frt_quantity(exp(log_sum / count), FRT_UNIT_RATIO).text,
-            count > 1 ? "s, as a geometric mean" : "");
-    if (trials > 0)
-        say(to, FRT_BASIS_TEXT, "Of %s trial%s, %s failed.",
-            frt_quantity(trials, FRT_UNIT_COUNT).text, plural(trials),
-            failures > 0 ? frt_quantity(failures, FRT_UNIT_COUNT).text : "none");
-    if (view->nwinners && view->nwinners < view->nkernels)
-        say(to, FRT_BASIS_TEXT, "No variant was right for %d of the kernels.",
-            view->nkernels - view->nwinners);
-}
-
-static void say_bus(verdict *to)
-{
-    const frt_db_run *run = to->run;
-    to->question = "What crossed the bus?";
-    if (!to->subject->view->device->info.is_gpu)
-        say(to, FRT_BASIS_TEXT, "Nothing: the data stay in the host's memory.");
-    else if (run && run->solved && isfinite(run->uploaded + run->downloaded))
-        say(to, FRT_BASIS_COUNTED, "%s up to the device and %s down in each step, output included.",
-            frt_quantity(run->uploaded, FRT_UNIT_BYTES).text,
-            frt_quantity(run->downloaded, FRT_UNIT_BYTES).text);
-    else
-        say(to, FRT_BASIS_TEXT,
-            "Nothing while kernels were timed. frtune solve --profile records a step's bytes.");
-}
-
-/* A solver's data stay on the device, so its speed is the whole answer. */
-static bool say_case_offload(verdict *to)
-{
-    const frt_report *report = to->subject->report;
-    for (const frt_report_view *cpu = report->views; cpu < report->views + report->nviews; cpu++) {
-        bool comparable =
-            cpu->device->info.language == FRT_C && cpu->precision == to->run->key.precision;
-        for (int i = 0; comparable && i < cpu->ncases; i++) {
-            const frt_db_run *there = cpu->cases[i].lead;
-            if (!there || strcmp(there->key.hash, to->run->key.hash) != 0)
-                continue;
-            say(to, FRT_BASIS_MEASURED, "The case has %s the speed that it has on %s.",
-                frt_quantity(frt_run_gain(to->run, there), FRT_UNIT_RATIO).text,
-                cpu->device->label);
-            return true;
-        }
-    }
-    return false;
-}
-
-static void say_offload(verdict *to)
-{
-    to->question = "Is the GPU worth it?";
-    if (!to->subject->view->device->info.is_gpu || (to->run && say_case_offload(to)))
-        return;
-    const frt_report_view *view = to->subject->view;
-    double alone = 0, copies = 0;
-    double paired_alone = 0, paired_copies = 0, on_cpu = 0; /* of those that a cpu has too */
-    for (int i = 0; i < view->nwinners; i++) {
-        frt_offload offload = frt_offload_of(to->subject, view->by_excess[i]);
-        double seconds = view->by_excess[i]->timing.seconds;
-        if (!isfinite(offload.transfer_seconds))
-            continue;
-        alone += seconds;
-        copies += offload.transfer_seconds;
-        if (isfinite(offload.cpu_seconds)) {
-            paired_alone += seconds;
-            paired_copies += offload.transfer_seconds;
-            on_cpu += offload.cpu_seconds;
-        }
-    }
-    if (alone == 0)
-        return;
-    say(to, FRT_BASIS_MODELLED, "With pinned copies around every launch, kernels take %s as long.",
-        frt_quantity(1 + copies / alone, FRT_UNIT_RATIO).text);
-    if (on_cpu == 0) {
-        say(to, FRT_BASIS_TEXT, "Tune them with --device cpu too, to see the break-even.");
-        return;
-    }
-    double launches = ceil(frt_break_even_launches(paired_alone, paired_copies, on_cpu));
-    if (isinf(launches))
-        say(to, FRT_BASIS_MODELLED, "The CPU is faster even without the copies.");
-    else
-        say(to, FRT_BASIS_MODELLED,
-            "Alone they have %s the CPU's speed, so the GPU wins from %.0f launch%s between "
-            "copies.",
-            frt_quantity(on_cpu / paired_alone, FRT_UNIT_RATIO).text, launches,
-            launches == 1 ? "" : "es");
-}
-
-static void say_beaten(verdict *to)
+static void say_beaten(frt_verdict *to)
 {
     const frt_calibration *calibration = &to->subject->view->device->calibration;
     to->question = "Do the ceilings hold?";
     for (int i = 0; i < calibration->nbeaten; i++) {
         const frt_beaten *event = &calibration->beaten[i];
         frt_unit unit = strstr(event->ceiling, "peak") ? FRT_UNIT_FLOP_RATE : FRT_UNIT_BYTE_RATE;
-        say(to, FRT_BASIS_MEASURED,
-            "%s reached %s, over the %s ceiling of %s; measured again, that is %s.", event->kernel,
-            frt_quantity(event->rate, unit).text, event->ceiling,
-            frt_quantity(event->before, unit).text, frt_quantity(event->after, unit).text);
+        frt_say(to, FRT_BASIS_MEASURED,
+                "%s reached %s, over the %s ceiling of %s; measured again, that is %s.",
+                event->kernel, frt_quantity(event->rate, unit).text, event->ceiling,
+                frt_quantity(event->before, unit).text, frt_quantity(event->after, unit).text);
     }
 }
 
 static int compare_parts(const void *a, const void *b)
 {
-    const part *first = a, *second = b;
+    const frt_verdict_part *first = a, *second = b;
     double more = frt_timing_excess(&first->timing) - frt_timing_excess(&second->timing);
     return more != 0 ? (more < 0) - (more > 0) : strcmp(first->name, second->name);
 }
 
-static bool gather_parts(verdict *of)
+static bool gather_parts(frt_verdict *of)
 {
     const frt_report_view *view = of->subject->view;
     of->nparts = of->run ? of->run->nkernels : view->nwinners;
     if (FRT_ALLOC(of->parts, of->nparts, NULL) != FRT_OK)
         return false;
     for (int i = 0; i < of->nparts; i++) {
-        if (of->run)
-            of->parts[i] = (part){of->run->kernels[i].name,
-                                  frt_timing_of_run_kernel(view, &of->run->kernels[i])};
-        else
-            of->parts[i] = (part){view->by_excess[i]->label, view->by_excess[i]->timing};
+        if (of->run) {
+            const frt_db_run_kernel *kernel = &of->run->kernels[i];
+            of->parts[i] = (frt_verdict_part){kernel->name, frt_timing_of_run_kernel(view, kernel),
+                                              frt_winner_behind(view, kernel)};
+        } else {
+            const frt_report_kernel *winner = view->by_excess[i];
+            of->parts[i] = (frt_verdict_part){winner->label, winner->timing, winner};
+        }
     }
-    qsort(of->parts, (size_t)of->nparts, sizeof(part), compare_parts);
+    qsort(of->parts, (size_t)of->nparts, sizeof(frt_verdict_part), compare_parts);
     return true;
 }
 
 static void fill_verdict(const frt_subject *subject, frt_table *table)
 {
     const frt_report_view *view = subject->view;
-    verdict all = {.subject = subject, .table = table};
+    frt_verdict all = {.subject = subject, .table = table};
     all.run = view->ncases ? view->cases[0].lead : NULL;
     if (!gather_parts(&all)) {
         table->failed = true;
@@ -365,10 +246,11 @@ static void fill_verdict(const frt_subject *subject, frt_table *table)
     say_closeness(&all);
     say_bounds(&all);
     say_remainder(&all);
-    say_gain(&all);
+    frt_say_cause(&all);
+    frt_say_gain(&all);
     if (all.run || all.nparts)
-        say_bus(&all);
-    say_offload(&all);
+        frt_say_bus(&all);
+    frt_say_offload(&all);
     say_beaten(&all);
     free(all.parts);
 }

@@ -14,6 +14,7 @@ enum { ELEMENTS = 1 << 20, TEXT_SIZE = 1024 };
 
 /* Each winner runs at exactly this share of its limit, and each default at half of that. */
 static const double winner_fraction = 0.8;
+static const char winning_variant[] = "mapping=column,block=32,width=1,unroll=0";
 
 typedef struct invention {
     frt_db *db;
@@ -130,7 +131,7 @@ static frt_status put_kernel(invention *all, int number, frt_precision precision
     double flops = number == 1 ? 0 : bytes * pow(1.5, number * 7 % 13) / 4;
     double seconds = fmax(bytes / all->bandwidth, flops / all->peak) / winner_fraction;
     frt_db_record record = {.key = key_of(all, number == 0 ? all->name : name, hash, precision),
-                            .best = {.variant = "mapping=column,block=32,width=1,unroll=0",
+                            .best = {.variant = winning_variant,
                                      .source_hash = hash,
                                      .toolchain = frt_db_toolchain_of(&all->device),
                                      .n = ELEMENTS,
@@ -147,6 +148,11 @@ static frt_status put_kernel(invention *all, int number, frt_precision precision
                             .bytes_written = bytes / 2,
                             .file = "",
                             .file_hash = ""};
+    if (all->device.is_gpu) {
+        record.best.resources = (frt_resources){128, 16, 2048};
+        record.best.block_threads = 32;
+        record.best.blocks = ELEMENTS / 32;
+    }
     FRT_TRY(frt_db_add_record(all->db, &record, &all->err));
     FRT_TRY(put_trials(all, &record));
     FRT_TRY(
@@ -155,7 +161,7 @@ static frt_status put_kernel(invention *all, int number, frt_precision precision
     return all->device.is_gpu ? FRT_OK : frt_db_put_counter(all->db, &cycles, &all->err);
 }
 
-/* Every kernel takes a millisecond, at half of its limit. */
+/* Every kernel takes a millisecond, at half of its limit. The first is the winner of kernel 2. */
 static frt_status put_run(invention *all, const char *plan, int count, bool solved)
 {
     const char *const names[] = {"faces", "volume",     all->name, "gradient",
@@ -165,6 +171,8 @@ static frt_status put_run(invention *all, const char *plan, int count, bool solv
         kernels[i] =
             (frt_db_run_kernel){names[i], names[i], "mapping=point",      "tuned", ELEMENTS,
                                 1e-3,     1e9,      5e-4 * all->bandwidth};
+    kernels[0].hash = "2";
+    kernels[0].variant = winning_variant;
     frt_db_run run = {.key = key_of(all, all->name, "case", FRT_F64),
                       .plan = plan,
                       .solved = solved,
@@ -175,6 +183,8 @@ static frt_status put_run(invention *all, const char *plan, int count, bool solv
                       .seconds = count * 1e-3,
                       .reason = "",
                       .ranks = 1,
+                      .steps = solved ? 10 : 0,
+                      .rhs_evals = solved ? 40 : 0,
                       .uploaded = 48,
                       .downloaded = 16,
                       .nkernels = count,
@@ -188,7 +198,11 @@ static frt_status put_everything(invention *all)
                                     .name = "Invented GPU",
                                     .compiler = "NVRTC",
                                     .language = FRT_CUDA,
-                                    .is_gpu = true};
+                                    .is_gpu = true,
+                                    .units = 100,
+                                    .unit_threads = 2048,
+                                    .unit_registers = 65536,
+                                    .unit_shared = 200 << 10};
     all->bandwidth = 4e12;
     all->peak = 60e12;
     FRT_TRY(put_calibrated_device(all));

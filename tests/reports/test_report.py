@@ -4,7 +4,9 @@ import csv
 import json
 import re
 import shutil
+import sqlite3
 import subprocess
+from contextlib import closing
 from pathlib import Path
 from urllib.parse import unquote
 from xml.etree import ElementTree
@@ -64,7 +66,60 @@ def test_verdict_of_a_solver_run(frtune, invent):
     assert "4.00× the speed of the chain" in verdict
     assert "all but 1.00 ms of 2.00 ms: 50% of that is in faces, 50% in volume" in verdict
     assert "48 B up to the device and 16 B down" in verdict
+    assert "The case's kernels have 1.50× the speed of their defaults" in verdict
+
+
+def test_a_case_breaks_even_with_its_solution_copied(frtune, invent):
+    invent()
+    report = frtune.json("report")
+    copies = 2 * (8e-6 + 70e6 * 8 / 50e9)
+    (row,) = rows(report, "offload", name="sample, one stage")
+    assert row["pinned_seconds"] == pytest.approx(2e-3 + copies)
+    assert (row["cpu_seconds"], row["break_even"]) == (pytest.approx(6e-3), 6)
+    verdict = answers(report)
     assert "3.00× the speed that it has on Invented CPU" in verdict
+    assert "there and back takes 22.4 ms from pinned memory" in verdict
+    assert "the GPU wins from 2 steps" in verdict
+
+
+def test_a_gpu_shown_alone_is_still_held_against_the_cpu(frtune, invent):
+    invent()
+    whole, alone = frtune.json("report"), frtune.json("report", "--device", "cuda")
+    assert {row["device"] for row in alone["kernels"]} == {GPU}
+    assert alone["comparison"] == []
+    assert answers(alone) == answers(whole)
+    assert rows(alone, "offload") == rows(whole, "offload")
+
+
+def test_resources_of_winners(frtune, invent):
+    invent()
+    report = frtune.json("report")
+    keys = ("registers", "spill_bytes", "shared_bytes", "occupancy")
+    assert [rows(report, "kernels")[0][key] for key in keys] == [128, 16, 2048, 0.25]
+    on_cpu = rows(report, "kernels", device="Invented CPU (cpu, 16 threads)")[0]
+    assert [on_cpu[key] for key in keys] == [None] * 4
+
+
+@pytest.mark.parametrize(
+    ("change", "cause"),
+    [
+        (
+            "flops = 1e9",
+            "faces reaches 50% of the copy rate and 2% of the peak, so something else holds it "
+            "back too. A thread uses 128 registers and spills 16 B, and a block uses 2.00 KiB of "
+            "shared memory. It occupies 25% of the device's threads.",
+        ),
+        ("flops = 27e9", "faces reaches 90% of the FMA rate"),
+        ("flops = 10, bytes = 1000", "faces has too little work: even an empty launch takes 2.00"),
+        ("bytes = 3.5e9", None),
+    ],
+)
+def test_the_verdict_says_why_a_kernel_is_far_from_its_limit(frtune, invent, change, cause):
+    invent()
+    with closing(sqlite3.connect("frtune.db")) as db, db:
+        db.execute(f"UPDATE run_kernels SET {change}")
+    why = answers(frtune.json("report"), question="Why?")
+    assert why.startswith(cause) if cause else why == ""
 
 
 def test_verdict_of_kernels_and_of_an_uncalibrated_device(frtune, invent):
