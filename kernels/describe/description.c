@@ -6,6 +6,7 @@
 #include <string.h>
 
 #include "kernels/base/text.h"
+#include "kernels/emit/emit.h"
 
 enum { MOST_ORIENTATIONS = 1 << FRT_LINK_FLAG_SHIFT };
 
@@ -197,16 +198,44 @@ static void read_variant(lua_State *lua, frt_variant *variant)
     lua_pop(lua, 1);
 }
 
-/* Takes the graph, the default, the search table and the description to fill. */
+static bool fits(const frt_graph *graph, const frt_variant *variant, const frt_device_info *device)
+{
+    frt_source source = {0};
+    frt_status st = frt_emit(graph, variant, device, &source, NULL);
+    frt_source_free(&source);
+    return st != FRT_UNFIT;
+}
+
+/* If nothing fits, the default stays, so that whoever emits it says why. */
+static void fit_default(lua_State *lua, frt_description *description, const frt_device_info *device)
+{
+    lua_rawgeti(lua, LUA_REGISTRYINDEX, description->search);
+    if (lua_getfield(lua, -1, "fallbacks") != LUA_TTABLE ||
+        fits(&description->graph, &description->default_variant, device))
+        return;
+    for (int i = 1; lua_geti(lua, -1, i) == LUA_TTABLE; i++) {
+        frt_variant fallback = {0};
+        read_variant(lua, &fallback);
+        lua_pop(lua, 1);
+        if (fits(&description->graph, &fallback, device)) {
+            description->default_variant = fallback;
+            return;
+        }
+    }
+}
+
+/* Takes the graph, the default, the search table, the description to fill and its device. */
 static int read_description(lua_State *lua)
 {
     frt_description *description = lua_touserdata(lua, 4);
+    const frt_device_info *device = lua_touserdata(lua, 5);
     lua_settop(lua, 3);
     description->search = luaL_ref(lua, LUA_REGISTRYINDEX);
     description->lua = lua;
     read_variant(lua, &description->default_variant);
     lua_settop(lua, 1);
     read_graph(lua, &description->graph);
+    fit_default(lua, description, device);
     return 0;
 }
 
@@ -225,7 +254,8 @@ frt_status frt_describe(lua_State *lua, const frt_device_info *device, frt_preci
     lua_pushcfunction(lua, read_description);
     lua_insert(lua, -4);
     lua_pushlightuserdata(lua, out);
-    frt_status st = frt_lua_call(lua, 4, 0, err);
+    lua_pushlightuserdata(lua, (void *)device);
+    frt_status st = frt_lua_call(lua, 5, 0, err);
     if (st != FRT_OK)
         frt_description_free(out);
     return st;

@@ -12,7 +12,8 @@ typedef struct frt_description {
     frt_variant default_variant; /* what runs untuned */
     lua_State *lua;
     /* A registry reference to {parameters = , where = , device = }: the list of frt.choice, the
-       constraints as the script gave them, and the device table that they take. */
+       constraints as the script gave them, and the device table that they take. Under
+       `fallbacks` it may list variants for a device that the default does not fit. */
     int search;
 } frt_description;
 

@@ -203,14 +203,17 @@ local function resolve(setting, ...)
   return setting
 end
 
---- The first value of every parameter.
+--- The first value of every parameter that is not fixed.
 ---@param parameters frt.Choice[]
 ---@param device frt.Device
+---@param fixed? frt.Variant
 ---@return frt.Variant
-local function first_variant(parameters, device)
+local function first_variant(parameters, device, fixed)
   local v = {}
   for _, choice in ipairs(parameters) do
-    if not choice.when or choice.when(v, device) then
+    if fixed and fixed[choice.name] ~= nil then
+      v[choice.name] = fixed[choice.name]
+    elseif not choice.when or choice.when(v, device) then
       v[choice.name] = resolve(choice.values, v, device)[1]
     end
   end
@@ -241,6 +244,26 @@ local function settings_of(self, variant, parameters)
     end
   end
   return settings
+end
+
+--- The usual space can only estimate a kernel's shared memory. These stand in for a default that
+--- turns out too large: each changes one of its parameters, and the mapping goes last.
+---@param self frt.Kernel
+---@param default frt.Variant
+---@param parameters frt.Choice[]
+---@param device frt.Device
+---@return string[][][]
+local function fallbacks_of(self, default, parameters, device)
+  local fallbacks = {}
+  for i = #parameters, 1, -1 do
+    local name = parameters[i].name
+    local values = default[name] ~= nil and resolve(parameters[i].values, default, device) or {}
+    for other = 2, #values do
+      local variant = first_variant(parameters, device, { [name] = values[other] })
+      fallbacks[#fallbacks + 1] = settings_of(self, variant, parameters)
+    end
+  end
+  return fallbacks
 end
 
 -- A user's own source states its settings and its default in the same way.
@@ -278,6 +301,9 @@ function kernel.describe(self, device, precision)
   end
   local default = resolve(self.default, device, facts) or first_variant(parameters, device)
   local search = { parameters = parameters, where = self.where, device = device }
+  if device.backend ~= "cpu" and not (self.space or self.default or self.where) then
+    search.fallbacks = fallbacks_of(self, default, parameters, device)
+  end
   return graph, settings_of(self, default, parameters), search
 end
 

@@ -85,6 +85,15 @@ def test_every_shape_is_fused_on_cuda(frtune, need_device, shape, order, beta, p
     compare_with_chain(frtune, need_device("cuda"), shape, order, beta, plan)
 
 
+@pytest.mark.parametrize(("shape", "order"), [("tri", 1), ("tet", 1), ("tet", 2), ("pri", 1)])
+def test_plans_that_crowd_shared_memory_on_an_opencl_gpu(frtune, shape, order):
+    devices = frtune.json("devices")["devices"]
+    gpus = [one["spec"] for one in devices if one["backend"] == "opencl" and one["is_gpu"]]
+    if not gpus:
+        pytest.skip("needs an OpenCL GPU")
+    compare_with_chain(frtune, gpus[0], shape, order, 0.5, "fused")
+
+
 def test_an_unknown_plan_is_refused(frtune):
     case = write_channel()
     assert "starts with chain or fused" in frtune.refuses("solve", case, "--plan", "fast")

@@ -1,0 +1,99 @@
+/* Default kernels must fit GPUs with little shared memory. The chain matters most: it is the last
+   resort, and what the tuner checks the other plans against. */
+#include "kernels/emit/emit.h"
+#include "solver/case/case.h"
+#include "solver/case/ini.h"
+#include "solver/flow/plan.h"
+#include "tests/support/meshes.h"
+
+static const char CASE[] = "[constants]\ngamma = 1.4\nmu = 0.01\nPr = 0.7\n"
+                           "[solver-time-integrator]\n"
+                           "scheme = rk45\ncontroller = none\ntend = 1\ndt = 0.01\n"
+                           "[solver-interfaces]\n"
+                           "riemann-solver = rusanov\nldg-beta = 0.5\nldg-tau = 0.1\n"
+                           "[soln-ics]\nrho = 1\nu = 0\nv = 0\nw = 0\np = 1\n"
+                           "[solver]\nsystem = navier-stokes\n";
+
+static frt_device_info opencl_gpu(size_t shared_bytes, bool is_nvidia)
+{
+    return (frt_device_info){.backend = "opencl",
+                             .name = "a GPU",
+                             .language = FRT_OPENCL,
+                             .is_gpu = true,
+                             .is_nvidia = is_nvidia,
+                             .has_f64 = true,
+                             .units = 100,
+                             .max_block = is_nvidia ? 1024 : 256,
+                             .max_shared = shared_bytes};
+}
+
+static void expect_fit(const frt_device_info *device, const char *name, frt_shape shape, int order)
+{
+    frt_box box = test_box(shape, 1, 0.1);
+    for (int axis = 0; axis < 3; axis++) {
+        box.periodic[axis] = true;
+        box.boundaries[axis][0] = box.boundaries[axis][1] = NULL;
+    }
+    frt_text text = {0};
+    frt_text_add(&text, "%sorder = %d\n", CASE, order);
+    frt_mesh mesh = {0};
+    frt_case setup = {0};
+    frt_plan *plan = NULL;
+    assert_succeeds(frt_mesh_box(&box, &mesh, &err));
+    assert_succeeds(frt_case_parse_ini("case.ini", text.data, text.length, &setup, &err));
+    assert_succeeds(frt_case_bind(&setup, &mesh, NULL, &err));
+    assert_succeeds(frt_plan_create(&setup, &mesh, device, name, &plan, &err));
+
+    for (int k = 0; k < frt_plan_kernel_count(plan); k++) {
+        const frt_description *kernel = &frt_plan_kernel_at(plan, k)->description;
+        frt_source source = {0};
+        frt_error why;
+        if (frt_emit(&kernel->graph, &kernel->default_variant, device, &source, &why) != FRT_OK)
+            fail_msg("%s: %s", kernel->graph.name, why.message);
+        frt_source_free(&source);
+    }
+    frt_plan_free(plan);
+    frt_case_free(&setup);
+    frt_mesh_free(&mesh);
+    frt_text_free(&text);
+}
+
+/* Low orders put many elements in a block, and at the highest one element is nearly too much. */
+static void expect_chains_to_fit(frt_device_info device)
+{
+    const int orders[] = {1, 2, 6};
+    for (int shape = 0; shape < FRT_ELEMENT_SHAPES; shape++)
+        for (int i = 0; i < FRT_COUNT(orders); i++)
+            expect_fit(&device, "chain", shape, orders[i]);
+}
+
+static void the_chain_fits_nvidias_opencl(void **state)
+{
+    (void)state;
+    expect_chains_to_fit(opencl_gpu(48 << 10, true));
+}
+
+static void the_chain_fits_the_least_that_opencl_promises(void **state)
+{
+    (void)state;
+    expect_chains_to_fit(opencl_gpu(32 << 10, false));
+}
+
+static void low_orders_are_fused_on_nvidias_opencl(void **state)
+{
+    (void)state;
+    frt_device_info device = opencl_gpu(48 << 10, true);
+    for (int shape = 0; shape < FRT_ELEMENT_SHAPES; shape++)
+        for (int order = 1; order <= 2; order++)
+            expect_fit(&device, "fused", shape, order);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(the_chain_fits_nvidias_opencl),
+        cmocka_unit_test(the_chain_fits_the_least_that_opencl_promises),
+        cmocka_unit_test(low_orders_are_fused_on_nvidias_opencl),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
