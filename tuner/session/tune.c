@@ -10,23 +10,13 @@
 enum { COMPILE_SECONDS = 120 };
 static const double FINALS_SHARE = 0.12, LONGEST_FINALS = 1.5; /* seconds for each job */
 
-/* OpenCL compiles only inside a context, and NVIDIA's takes about half a GiB of the card. */
-static int usual_jobs(const frt_device_info *device)
-{
-    const double card_per_compiler = 0x1p31;
-    int cores = omp_get_num_procs();
-    if (device->language != FRT_OPENCL || !device->is_nvidia)
-        return cores;
-    return (int)fmax(1, fmin(cores, (double)device->memory_bytes / card_per_compiler));
-}
-
 static frt_campaign plan_campaign(frt_session *session, const frt_tune_options *options, int count)
 {
     frt_campaign campaign = {.session = session, .start = frt_now()};
     if (options)
         campaign.options = *options;
     frt_tune_options *it = &campaign.options;
-    it->jobs = (int)fmin(it->jobs > 0 ? it->jobs : usual_jobs(session->info), FRT_MAX_THREADS);
+    it->jobs = (int)fmin(it->jobs > 0 ? it->jobs : omp_get_num_procs(), FRT_MAX_THREADS);
     it->usual_trials = it->usual_trials > 0 ? it->usual_trials : FRT_USUAL_TRIALS;
     it->compile_timeout = it->compile_timeout > 0 ? it->compile_timeout : COMPILE_SECONDS;
     campaign.prunes = !it->only && (!it->strategy || strcmp(it->strategy, "default") == 0);
