@@ -336,9 +336,9 @@ static const char nothing_yet[] =
 static const char footer[] =
     "<footer><p> {measured} is timed or read on the device; a kernel's time is the median of "
     "several, and its spread their interquartile range. {counted} is exact, from a kernel's "
-    "description or the solver's copies. {modelled} is worked out from those and the device's "
-    "ceilings. A kernel's limit is the longer of its bytes at memory's copy rate and its FLOPs at "
-    "the peak.</p><p>Written by frtune " FRT_VERSION ".</p></footer>\n";
+    "description, its compiler or the solver's copies. {modelled} is worked out from those and the "
+    "device's ceilings. A kernel's limit is the longer of its bytes at memory's copy rate and its "
+    "FLOPs at the peak.</p><p>Written by frtune " FRT_VERSION ".</p></footer>\n";
 
 void frt_report_html(const frt_report *report, frt_text *out)
 {
