@@ -10,8 +10,8 @@ local Section = require "case.section"
 ---@field constants frt.Section
 ---@field initial frt.Section|function
 ---@field source frt.Section|function|nil
----@field solution_points table<string, frt.Setting> by shape
----@field flux_points table<string, frt.Setting> by the shape of the face
+---@field solution_points table<string, frt.SettingPlace> by shape
+---@field flux_points table<string, frt.SettingPlace> by the shape of the face
 ---@field boundaries table<string, frt.Section> by name, in lower case
 ---@field plugins { name: string, section: frt.Section }[] the name is KIND or KIND-SUFFIX
 ---@field mesh frt.Section|string|nil
@@ -19,7 +19,7 @@ local Section = require "case.section"
 ---@field warnings string[]
 ---@field missing_boundary fun(name: string): string what to add for a boundary with no condition
 
----@alias frt.Setting { section: frt.Section, key: string }
+---@alias frt.SettingPlace { section: frt.Section, key: string }
 
 local FIXED = {
   backend = "backend",
