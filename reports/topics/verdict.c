@@ -27,11 +27,6 @@ void frt_say(frt_verdict *to, frt_column_basis basis, const char *format, ...)
     frt_text_free(&answer);
 }
 
-static frt_phrase percent(double fraction)
-{
-    return frt_quantity(fraction, FRT_UNIT_PERCENT);
-}
-
 static double fraction_of(const frt_verdict_part *one)
 {
     return one->timing.floor / one->timing.seconds;
@@ -86,12 +81,12 @@ static void say_headline(frt_verdict *to)
                     : "This device's limit is not known: run frtune calibrate with this database.");
     else if (to->run || to->nparts == 1)
         frt_say(to, FRT_BASIS_MODELLED, "%s runs at %s of this device's limit, bound mainly by %s.",
-                to->run ? to->run->key.name : to->parts[0].name, percent(fraction).text,
+                to->run ? to->run->key.name : to->parts[0].name, frt_percent(fraction).text,
                 main_bound(to));
     else
         frt_say(to, FRT_BASIS_MODELLED,
                 "The %d tuned kernels run at %s of this device's limit, bound mainly by %s.",
-                to->nparts, percent(fraction).text, main_bound(to));
+                to->nparts, frt_percent(fraction).text, main_bound(to));
 }
 
 static void say_speed(frt_verdict *to)
@@ -126,8 +121,8 @@ static void say_closeness(frt_verdict *to)
                 frt_quantity(best->timing.seconds, FRT_UNIT_SECONDS).text);
     else
         frt_say(to, FRT_BASIS_MODELLED, "Kernels range from %s (%s) to %s (%s).",
-                percent(fraction_of(worst)).text, worst->name, percent(fraction_of(best)).text,
-                best->name);
+                frt_percent(fraction_of(worst)).text, worst->name,
+                frt_percent(fraction_of(best)).text, best->name);
     if (fraction_of(best) > 1 + negligible)
         frt_say(
             to, FRT_BASIS_TEXT,
@@ -147,7 +142,7 @@ static void say_bounds(frt_verdict *to)
         double share = share_bound_by(to, bounds[i].name);
         if (share > 0)
             frt_text_add(&list, "%s%s for %s%s", list.length ? ", " : "", bounds[i].words,
-                         percent(share).text, list.length ? "" : " of the time");
+                         frt_percent(share).text, list.length ? "" : " of the time");
     }
     if (list.length)
         frt_say(to, FRT_BASIS_MODELLED, "%c%s.", toupper(list.data[0]), list.data + 1);
@@ -181,7 +176,7 @@ static void say_remainder(frt_verdict *to)
     for (int i = 0; to->nparts > 1 && i < to->nparts && i < MOST_NAMED; i++) {
         double share = frt_timing_excess(&to->parts[i].timing) / excess;
         if (share > negligible)
-            frt_text_add(&list, "%s%s%s in %s", list.length ? ", " : ": ", percent(share).text,
+            frt_text_add(&list, "%s%s%s in %s", list.length ? ", " : ": ", frt_percent(share).text,
                          list.length ? "" : " of that is", to->parts[i].name);
     }
     frt_say(to, FRT_BASIS_MODELLED, "The limit accounts for all but %s of %s%s.",

@@ -20,6 +20,11 @@ typedef struct frt_verdict {
     const char *question; /* that is being answered */
 } frt_verdict;
 
+static inline frt_phrase frt_percent(double fraction)
+{
+    return frt_quantity(fraction, FRT_UNIT_PERCENT);
+}
+
 FRT_PRINTF(3) void frt_say(frt_verdict *to, frt_column_basis basis, const char *format, ...);
 
 void frt_say_cause(frt_verdict *to);

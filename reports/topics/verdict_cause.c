@@ -7,11 +7,6 @@
 /* From this share of a ceiling, a kernel counts as bound by it. */
 static const double near_ceiling = 0.75;
 
-static frt_phrase percent(double fraction)
-{
-    return frt_quantity(fraction, FRT_UNIT_PERCENT);
-}
-
 static void say_resources(frt_verdict *to, const frt_report_kernel *winner)
 {
     const frt_resources *uses = &winner->record->best.resources;
@@ -24,7 +19,7 @@ static void say_resources(frt_verdict *to, const frt_report_kernel *winner)
             frt_quantity(uses->shared_bytes, FRT_UNIT_BYTES).text);
     if (isfinite(winner->occupancy))
         frt_say(to, FRT_BASIS_MODELLED, "It occupies %s of the device's threads.",
-                percent(winner->occupancy).text);
+                frt_percent(winner->occupancy).text);
 }
 
 void frt_say_cause(frt_verdict *to)
@@ -45,13 +40,13 @@ void frt_say_cause(frt_verdict *to)
     } else if (of_fma >= near_ceiling && of_fma <= 1) {
         frt_say(to, FRT_BASIS_MODELLED,
                 "%s reaches %s of the FMA rate, and the peak above that needs matrix instructions.",
-                worst->name, percent(of_fma).text);
+                worst->name, frt_percent(of_fma).text);
     } else {
         frt_say(to, FRT_BASIS_MODELLED,
                 "%s reaches %s of the copy rate and %s of the peak, so something else holds it "
                 "back too.",
-                worst->name, percent(byte_rate / frt_copy_bandwidth(calibration)).text,
-                percent(flop_rate / frt_peak_flops(calibration, work->precision)).text);
+                worst->name, frt_percent(byte_rate / frt_copy_bandwidth(calibration)).text,
+                frt_percent(flop_rate / frt_peak_flops(calibration, work->precision)).text);
         if (worst->winner)
             say_resources(to, worst->winner);
     }
