@@ -198,26 +198,19 @@ static void read_variant(lua_State *lua, frt_variant *variant)
     lua_pop(lua, 1);
 }
 
-static bool fits(const frt_graph *graph, const frt_variant *variant, const frt_device_info *device)
-{
-    frt_source source = {0};
-    frt_status st = frt_emit(graph, variant, device, &source, NULL);
-    frt_source_free(&source);
-    return st != FRT_UNFIT;
-}
-
 /* If nothing fits, the default stays, so that whoever emits it says why. */
 static void fit_default(lua_State *lua, frt_description *description, const frt_device_info *device)
 {
     lua_rawgeti(lua, LUA_REGISTRYINDEX, description->search);
     if (lua_getfield(lua, -1, "fallbacks") != LUA_TTABLE ||
-        fits(&description->graph, &description->default_variant, device))
+        frt_emit_check(&description->graph, &description->default_variant, device, NULL) !=
+            FRT_UNFIT)
         return;
     for (int i = 1; lua_geti(lua, -1, i) == LUA_TTABLE; i++) {
         frt_variant fallback = {0};
         read_variant(lua, &fallback);
         lua_pop(lua, 1);
-        if (fits(&description->graph, &fallback, device)) {
+        if (frt_emit_check(&description->graph, &fallback, device, NULL) != FRT_UNFIT) {
             description->default_variant = fallback;
             return;
         }

@@ -20,6 +20,15 @@ frt_status frt_emit(const frt_graph *graph, const frt_variant *variant,
     return st;
 }
 
+frt_status frt_emit_check(const frt_graph *graph, const frt_variant *variant,
+                          const frt_device_info *device, frt_error *err)
+{
+    frt_source source = {0};
+    frt_status st = frt_emit(graph, variant, device, &source, err);
+    frt_source_free(&source);
+    return st;
+}
+
 void frt_source_free(frt_source *source)
 {
     frt_text_free(&source->code);

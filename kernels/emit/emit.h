@@ -40,6 +40,10 @@ frt_status frt_emit(const frt_graph *graph, const frt_variant *variant,
                     const frt_device_info *device, frt_source *out, frt_error *err);
 void frt_source_free(frt_source *source);
 
+/* What frt_emit would return, for a caller that has no use for the source. */
+frt_status frt_emit_check(const frt_graph *graph, const frt_variant *variant,
+                          const frt_device_info *device, frt_error *err);
+
 frt_launch frt_source_launch(const frt_source *source, int64_t elements);
 void frt_source_hash(const frt_source *source, char text[FRT_HASH_TEXT]); /* tables included */
 

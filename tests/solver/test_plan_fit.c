@@ -46,11 +46,9 @@ static void expect_fit(const frt_device_info *device, const char *name, frt_shap
 
     for (int k = 0; k < frt_plan_kernel_count(plan); k++) {
         const frt_description *kernel = &frt_plan_kernel_at(plan, k)->description;
-        frt_source source = {0};
         frt_error why;
-        if (frt_emit(&kernel->graph, &kernel->default_variant, device, &source, &why) != FRT_OK)
+        if (frt_emit_check(&kernel->graph, &kernel->default_variant, device, &why) != FRT_OK)
             fail_msg("%s: %s", kernel->graph.name, why.message);
-        frt_source_free(&source);
     }
     frt_plan_free(plan);
     frt_case_free(&setup);

@@ -45,11 +45,9 @@ void frt_case_key_make(const frt_case_context *context, frt_case_key *out)
 static frt_status check_fit(const frt_graph *graph, const frt_variant *variant,
                             const frt_device_info *device, frt_error *err)
 {
-    frt_source source = {0};
-    frt_status st = frt_emit(graph, variant, device, &source, err);
+    frt_status st = frt_emit_check(graph, variant, device, err);
     if (st != FRT_OK)
         frt_error_prefix(err, "%s", graph->name);
-    frt_source_free(&source);
     return st;
 }
 
