@@ -8,6 +8,8 @@
 
 #include <cmocka.h>
 
+#include "tests/api/devices.h"
+
 enum { ELEMENTS = 24, POINTS = 16, NDIMS = 2, NVARS = 4, STEPS = 128 };
 enum { STATE_VALUES = ELEMENTS * NVARS * POINTS, POSITION_VALUES = ELEMENTS * NDIMS * POINTS };
 
@@ -24,12 +26,7 @@ static void expect_ok(frt_status status)
 
 static void create_or_skip(const char *device)
 {
-    frt_status status = frt_context_open(NULL, device, &context, &err);
-    if (status == FRT_EDEVICE && strcmp(device, "cpu") != 0) {
-        print_message("%s\n", err.message);
-        skip();
-    }
-    expect_ok(status);
+    context = open_or_skip(device);
     expect_ok(frt_solver_create(context, NULL, "tests/api/wave.lua", &solver, &err));
 }
 
@@ -106,21 +103,16 @@ static void bad_arguments_are_refused(void **device)
     assert_null(other);
 }
 
-#define ON_DEVICE(test, device)                                                                    \
-    {                                                                                              \
-#test "_on_" device, test, NULL, free_solver, device                                       \
-    }
-
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        ON_DEVICE(steps_follow_the_exact_solution, "cpu"),
-        ON_DEVICE(steps_follow_the_exact_solution, "opencl"),
-        ON_DEVICE(steps_follow_the_exact_solution, "cuda"),
-        ON_DEVICE(a_written_state_is_the_one_that_steps, "cpu"),
-        ON_DEVICE(a_written_state_is_the_one_that_steps, "opencl"),
-        ON_DEVICE(a_written_state_is_the_one_that_steps, "cuda"),
-        ON_DEVICE(bad_arguments_are_refused, "cpu"),
+        ON_DEVICE(steps_follow_the_exact_solution, "cpu", free_solver),
+        ON_DEVICE(steps_follow_the_exact_solution, "opencl", free_solver),
+        ON_DEVICE(steps_follow_the_exact_solution, "cuda", free_solver),
+        ON_DEVICE(a_written_state_is_the_one_that_steps, "cpu", free_solver),
+        ON_DEVICE(a_written_state_is_the_one_that_steps, "opencl", free_solver),
+        ON_DEVICE(a_written_state_is_the_one_that_steps, "cuda", free_solver),
+        ON_DEVICE(bad_arguments_are_refused, "cpu", free_solver),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -10,6 +10,8 @@
 
 #include <cmocka.h>
 
+#include "tests/api/devices.h"
+
 enum { ROWS = 3, COLS = 2, N = 37, LDB = 41, LDC = 39, THREADS = 4 };
 
 static const double a[ROWS][COLS] = {{1, -2}, {0, 0}, {0.5, 3}};
@@ -40,19 +42,6 @@ static int count_wrong(const operands *data, double alpha, double beta_c)
         }
     }
     return wrong;
-}
-
-static frt_context *open_or_skip(const char *device)
-{
-    frt_context *context = NULL;
-    frt_error err;
-    frt_status status = frt_context_open(NULL, device, &context, &err);
-    if (status == FRT_EDEVICE && strcmp(device, "cpu") != 0) {
-        print_message("%s\n", err.message);
-        skip();
-    }
-    assert_int_equal(status, FRT_OK);
-    return context;
 }
 
 static frt_multiplier *create(frt_context *context, double alpha, double beta)
@@ -175,17 +164,12 @@ static void bad_arguments_are_refused(void **state)
     frt_context_close(context);
 }
 
-#define ON_DEVICE(test, device)                                                                    \
-    {                                                                                              \
-#test "_on_" device, test, NULL, NULL, device                                              \
-    }
-
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        ON_DEVICE(threads_apply_to_padded_host_rows, "cpu"),
-        ON_DEVICE(threads_apply_to_padded_host_rows, "opencl"),
-        ON_DEVICE(threads_apply_to_padded_host_rows, "cuda"),
+        ON_DEVICE(threads_apply_to_padded_host_rows, "cpu", NULL),
+        ON_DEVICE(threads_apply_to_padded_host_rows, "opencl", NULL),
+        ON_DEVICE(threads_apply_to_padded_host_rows, "cuda", NULL),
         cmocka_unit_test(beta_zero_never_reads_c),
         cmocka_unit_test(alpha_zero_only_scales_c),
         cmocka_unit_test(bad_arguments_are_refused),
