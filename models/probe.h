@@ -40,8 +40,7 @@ enum { FRT_MAX_SAMPLES = 32 };
 frt_status frt_measure_rate(frt_device *device, frt_exercise *exercise, void *context,
                             double seconds, int samples, frt_estimate *out, frt_error *err);
 
-/* The same for work that draws so much power that a GPU would soon lower its clock: single runs,
-   with a rest before each. */
+/* The same for work that a GPU runs slower back to back: single runs, with a rest before each. */
 frt_status frt_measure_bursts(frt_device *device, frt_exercise *exercise, void *context,
                               int samples, frt_estimate *out, frt_error *err);
 

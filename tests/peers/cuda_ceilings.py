@@ -57,7 +57,7 @@ class Gpu:
 
     def burst(self, work: Callable[[], int]) -> float:
         """The seconds of one run. It queues behind another, which hides the host's time to launch
-        it, and a rest follows, so that the card stays under its power limit."""
+        it, and a rest follows, since products run slower back to back."""
         start, stop = self.events
         milliseconds = c_float()
         check(work())
