@@ -16,6 +16,7 @@ static const frt_dialect dialects[] = {
             .pack_close = "}",
             .single = "f",
             .barriers = {[FRT_FENCE] = "__atomic_thread_fence(__ATOMIC_SEQ_CST);"},
+            .wait = "for (; $0; $0 && sched_yield()) {",
         },
     [FRT_CUDA] =
         {
@@ -33,6 +34,7 @@ static const frt_dialect dialects[] = {
             .blocks = "(index_t)gridDim.x",
             .barriers = {[FRT_WARP_WIDE] = "__syncwarp();", [FRT_BLOCK_WIDE] = "__syncthreads();"},
             .shared_array = "extern __shared__ __align__(16) real $v[]; /* $n of them */",
+            .wait = "while ($0) {",
         },
     [FRT_OPENCL] =
         {

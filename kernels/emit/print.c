@@ -21,6 +21,7 @@ static const char *const plain_forms[FRT_OPCODES] = {
     [FRT_SHIFT_RIGHT] = "$0 >> $1",
     [FRT_EQUAL] = "$0 == $1",
     [FRT_UNEQUAL] = "$0 != $1",
+    [FRT_IS_BLANK] = "is_blank($0)",
     [FRT_CONVERT] = "($t)$0",
     [FRT_ANY] = "any($0)",
     [FRT_AT] = "$0 + $1",
@@ -32,6 +33,7 @@ static const char *const vector_forms[FRT_OPCODES] = {
     [FRT_OP_ABS] = "magnitude($0)",          [FRT_OP_MIN] = "blend($0 < $1, $0, $1)",
     [FRT_OP_MAX] = "blend($0 > $1, $0, $1)", [FRT_OP_SELECT] = "blend($0, $1, $2)",
     [FRT_OP_RSQRT] = "1 / each_sqrt($0)",
+    [FRT_IS_BLANK] = "(mask)$0 == 0",
 };
 
 /* Without a sign to allow for, these are a shift and a mask. */
@@ -101,7 +103,7 @@ static void print_expression(const frt_printer *p, frt_ref at)
     case FRT_BLOCK:
     case FRT_BLOCKS:
         frt_spell(p,
-                  (const char *[]){dialect->thread, dialect->block,
+                  (const char *[]){dialect->thread, p->s->in_order ? "ticket()" : dialect->block,
                                    dialect->blocks}[it->code - FRT_THREAD],
                   at);
         break;
@@ -151,7 +153,7 @@ static void print_loop(const frt_printer *p, frt_ref at)
     if (it->hint == FRT_EVENLY)
         frt_text_add(p->out, "#pragma omp for schedule(static) nowait");
     else if (it->hint > FRT_EVENLY)
-        frt_text_add(p->out, "#pragma omp for schedule(dynamic, %d) nowait", it->hint - FRT_EVENLY);
+        frt_text_add(p->out, "#pragma omp for schedule(%sdynamic, %d) nowait", p->s->in_order ? "monotonic: " : "", it->hint - FRT_EVENLY);
     else if (it->number > 0)
         frt_text_add(p->out, "#pragma %s %d", p->dialect->unroll, (int)it->number);
     frt_spell(p, it->hint || it->number ? "\n" : "", at);
@@ -233,6 +235,9 @@ static void print_statement(const frt_printer *p, frt_ref at)
         break;
     case FRT_IF:
         frt_spell(p, "if ($0) {", at);
+        break;
+    case FRT_WHILE:
+        frt_spell(p, p->dialect->wait, at);
         break;
     case FRT_THREADS:
         frt_spell(p, "#pragma omp parallel if ($0)\n{", at);

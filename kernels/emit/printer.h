@@ -16,6 +16,7 @@ typedef struct frt_dialect {
     const char *thread, *block, *blocks;
     const char *barriers[FRT_BLOCK_WIDE + 1];
     const char *shared_array;
+    const char *wait; /* opens a loop that waits for another block */
 } frt_dialect;
 
 typedef struct frt_printer {

@@ -204,6 +204,8 @@ static frt_hash hash_graph(frt_hash hash, const frt_graph *graph)
                                 : (int)graph->operands[i].kind + graph->operands[i].is_aligned);
         frt_hash_int(&hash, graph->operands[i].points);
         frt_hash_int(&hash, graph->operands[i].components);
+        if (graph->operands[i].relay != FRT_NO_RELAY)
+            frt_hash_int(&hash, -(int)graph->operands[i].relay);
     }
     for (int i = 0; i < graph->nmatrices; i++)
         hash_matrix(&hash, &graph->matrices[i]);

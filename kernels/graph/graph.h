@@ -110,12 +110,20 @@ typedef struct frt_range {
     double low, high;
 } frt_range;
 
+/* A relay passes values between the elements of one launch, through an array of slots that the
+   kernel has three times. An element posts to some slots, then waits for others, and then clears
+   those. A blank value is +0, and so a 0 is posted as -0. It waits only on links with the flag
+   FRT_LINK_AWAITED, which must lead to blank slots that it or an earlier element posts to. Given
+   three arrays with no blank in them, the kernel is like any other, which is how it is verified. */
+typedef enum frt_relay_role { FRT_NO_RELAY, FRT_POSTED, FRT_AWAITED, FRT_CLEARED } frt_relay_role;
+
 typedef struct frt_operand {
     char name[FRT_NAME_SIZE];
     frt_operand_kind kind;
     int points, components;
     bool read, written;
     bool is_aligned;  /* of links: every orientation is 0 */
+    frt_relay_role relay;
     frt_range *valid; /* for each component: where random inputs are drawn from */
 } frt_operand;
 
@@ -169,6 +177,11 @@ int frt_store_points(const frt_graph *graph, const frt_store *store);
 int frt_graph_find_operand(const frt_graph *graph, const char *name); /* or -1 */
 int frt_graph_find_scalar(const frt_graph *graph, const char *name);  /* or -1 */
 
+static inline bool frt_is_awaited(const frt_graph *graph, const frt_node *node)
+{
+    return node->op == FRT_OP_FACE_READ && graph->operands[node->access.operand].relay == FRT_AWAITED;
+}
+
 /* A loop is pointwise. Its body is the nodes from `first` that have turns, and its final values
    follow that, side by side. */
 typedef struct frt_loop_nodes {
@@ -214,6 +227,7 @@ void frt_layout_name(int lanes, char name[16]);
    the points of all slots before it. */
 typedef uint64_t frt_link;
 enum { FRT_LINK_FLAG_SHIFT = 3, FRT_LINK_FLAGS = 5, FRT_LINK_SLOT_SHIFT = 8 };
+enum { FRT_LINK_AWAITED = 4 }; /* the number of the flag that a relay reads */
 
 static inline frt_link frt_link_make(int64_t first_point, int orientation, unsigned flags)
 {

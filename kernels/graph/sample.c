@@ -47,8 +47,9 @@ static void fill_links(const frt_graph *graph, int operand, int64_t elements, fr
 
 static double draw(const frt_operand *operand, int component, frt_random *random)
 {
-    return frt_random_between(random, operand->valid[component].low,
+    double value = frt_random_between(random, operand->valid[component].low,
                               operand->valid[component].high);
+    return operand->relay == FRT_AWAITED && (float)value == 0 ? -0.0 : value;
 }
 
 static void fill_slots(const frt_graph *graph, const frt_operand *slots, int64_t slot_points,

@@ -5,7 +5,7 @@
 
 #include "kernels/base/hash.h"
 
-enum { MOST_STATEMENTS = 1 << 20, TABLE_ALIGNMENT = 16 };
+enum { MOST_STATEMENTS = 1 << 20, TABLE_ALIGNMENT = 16, TICKET_BYTES = 16 };
 
 void frt_insist(frt_schedule *s, frt_status status)
 {
@@ -202,7 +202,7 @@ frt_ref frt_declare_array(frt_schedule *s, frt_memory memory, int64_t count)
 {
     if (memory == FRT_SHARED)
         s->shared_bytes = count * frt_kind_bytes(s, FRT_REAL);
-    if (s->shared_bytes > s->device->max_shared)
+    if (memory == FRT_SHARED && s->shared_bytes + (size_t)s->in_order * TICKET_BYTES > s->device->max_shared)
         frt_unfit(s, "it needs %zu bytes of shared memory; %s has %zu", s->shared_bytes,
                   s->device->name, s->device->max_shared);
     frt_type type = {FRT_REAL, 1, memory, false};

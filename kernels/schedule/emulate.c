@@ -1,5 +1,6 @@
 #include "kernels/schedule/emulate.h"
 
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -246,6 +247,7 @@ static void calculate(const frt_walker *w, frt_ref at, int thread)
                  b = *frt_word_of(w, it->args[it->nargs - 1], thread, lane);
         frt_word *out = frt_word_of(w, at, thread, lane);
         double result = it->code == FRT_CONVERT ? a.real
+                        : it->code == FRT_IS_BLANK ? a.real == 0 && !signbit(a.real)
                         : it->code == FRT_UNEQUAL
                             ? a.real != b.real
                             : (double)frt_op_evaluate(it->code, a.real, b.real, 0);

@@ -25,7 +25,7 @@
 enum { FRT_TILE_LANES = 32, FRT_QUARTET = 4, FRT_TILE_SIDE = 8 };
 
 /* CUDA compute capabilities, times ten, that brought an instruction. */
-enum { FRT_HAS_SMALL_TILES = 80, FRT_HAS_ASYNC = 80, FRT_HAS_LARGE_TILES = 90, FRT_HAS_BULK = 90 };
+enum { FRT_HAS_OWN_PROGRESS = 70 /* a thread that waits does not hold up its warp */, FRT_HAS_SMALL_TILES = 80, FRT_HAS_ASYNC = 80, FRT_HAS_LARGE_TILES = 90, FRT_HAS_BULK = 90 };
 
 /* Threads that can wait for each other apart from their block; 0 if the device has no such thing.
  */
@@ -57,6 +57,7 @@ typedef enum frt_opcode {
     FRT_SHIFT_RIGHT,
     FRT_EQUAL,
     FRT_UNEQUAL,
+    FRT_IS_BLANK, /* real: whether it is +0, and not -0 */
     FRT_CONVERT, /* value. From an address, its bits */
     FRT_PACK,    /* a value for each lane, or one for all */
     FRT_LANE,    /* value; which lane */
@@ -91,6 +92,7 @@ typedef enum frt_opcode {
 
     FRT_LOOP,    /* first, end, step; a count to unroll by, or 0. Its hint is a frt_sharing */
     FRT_IF,      /* condition */
+    FRT_WHILE, /* variable. It is for waiting on other blocks, and counts for nothing */
     FRT_THREADS, /* condition: OpenMP threads run what follows, if it holds, or else one does */
     FRT_APART,   /* what follows is compiled as a function of its own */
     FRT_END,
@@ -99,7 +101,7 @@ typedef enum frt_opcode {
 
 typedef enum frt_access_hint {
     FRT_PLAIN,
-    FRT_AGAIN, /* the compiler may not reuse an earlier load, which is what freed a register */
+    FRT_AGAIN, /* volatile: to keep a register free, or for another block to see it at once */
     /* NVIDIA's. These stay in the order in which they are written. */
     FRT_CACHED,
     FRT_IN_L2,
@@ -151,6 +153,7 @@ typedef struct frt_schedule {
     int64_t max_blocks; /* if not 0, the kernel loops, and needs no more blocks than this */
     size_t shared_bytes;
     int resident;         /* if not 0, registers are capped so that so many blocks fit on a unit */
+    bool in_order; /* blocks are numbered as they start, so one may wait for those before it */
     bool refined;         /* reciprocals and roots refine the hardware's estimates */
     bool pools_constants; /* in constant memory, since a double is too long for an instruction */
     bool reorders;        /* GCC schedules instructions before it allocates registers */

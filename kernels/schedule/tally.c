@@ -104,11 +104,13 @@ static void count_global(counter *c, const int64_t *addresses, int count, int64_
         nsectors = add_distinct(firsts, nsectors, addresses[i] / SECTOR);
         const frt_statement *array = &c->w.s->statements[frt_address_array(addresses[i])];
         bool is_table = array->number >= c->w.s->graph->noperands;
+        /* What a relay awaits and clears has just been posted, so it is in the cache. */
+        bool is_cached = is_table || c->w.s->graph->operands[array->number].relay > FRT_POSTED;
         for (int64_t sector = addresses[i] / SECTOR;
              nsectors > before && sector * SECTOR < addresses[i] + bytes; sector++) {
             c->sum->cache_bytes += c->w.share * SECTOR;
             c->sum->table_bytes += is_table * c->w.share * SECTOR;
-            if (!is_table && (c->w.status = FRT_RESERVE(c->touches, c->capacity, c->count + 1,
+            if (!is_cached && (c->w.status = FRT_RESERVE(c->touches, c->capacity, c->count + 1,
                                                         c->w.err)) == FRT_OK)
                 c->touches[c->count++] = (touch){sector, c->w.share, writes};
         }

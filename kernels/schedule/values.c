@@ -101,7 +101,7 @@ frt_ref frt_unary(frt_schedule *s, int code, frt_ref a)
         return a;
     if (code == FRT_ANY)
         return frt_state(s, (frt_statement){FRT_ANY, scalar(FRT_TRUTH), FRT_ARGS(a)});
-    return operate(s, code, frt_type_of(s, a), &a, 1);
+    return operate(s, code, code == FRT_IS_BLANK ? scalar(FRT_TRUTH) : frt_type_of(s, a), &a, 1);
 }
 
 int64_t frt_whole_result(int code, int64_t a, int64_t b)

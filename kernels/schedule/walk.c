@@ -144,11 +144,13 @@ static void walk_scope(frt_walker *w, frt_ref at, bool *inner)
     const bool *outer = w->active;
     double share = w->share;
     w->share *= it->code == FRT_IF ? it->real : 1;
-    for (bool is_first = true; is_first || it->code == FRT_LOOP; is_first = false) {
+    for (bool is_first = true; is_first || it->code == FRT_LOOP || it->code == FRT_WHILE; is_first = false) {
         for (int thread = 0; thread < w->s->threads; thread++) {
             inner[thread] = outer[thread];
             if (it->code == FRT_IF && outer[thread])
                 inner[thread] = whole_at(w, it->args[0], thread);
+            if (it->code == FRT_WHILE && outer[thread])
+                inner[thread] = !w->skips_reals && whole_at(w, it->args[0], thread);
             if (it->code != FRT_LOOP || !outer[thread])
                 continue;
             int64_t *counter = &frt_word_of(w, at, thread, 0)->whole;
@@ -157,6 +159,9 @@ static void walk_scope(frt_walker *w, frt_ref at, bool *inner)
             inner[thread] = *counter < whole_at(w, it->args[1], thread);
         }
         set_active(w, inner);
+        if (it->code == FRT_WHILE && !is_first && w->nactive > 0 && w->status == FRT_OK)
+            w->status = frt_fail(w->err, FRT_ERUN, "statement v%d, block %lld: it waits for ever",
+                                 at, (long long)w->block);
         if (w->nactive == 0 || w->status != FRT_OK)
             break;
         w->turn += it->code == FRT_LOOP && it->hint != FRT_UNSHARED;

@@ -30,6 +30,7 @@ local MOST_CASE_NUMBERS = 80
 ---@field face_points integer of its largest set of faces
 ---@field matrices integer
 ---@field widest integer the most nonzeros in a row of any matrix
+---@field waits boolean for what other elements post in the same launch
 ---@field staged integer values of an element that go into or come out of matrices
 
 ---@param traced frt.Graph
@@ -159,10 +160,11 @@ function flatten.facts(graph, precision)
   local facts = {
     name = graph.name, precision = precision, real_bytes = precision == "f64" and 8 or 4,
     lanes = graph.lanes, operations = 0, points = 1, face_points = 0, matrices = 0, widest = 0,
-    staged = 0,
+    staged = 0, waits = false,
   }
   for _, operand in ipairs(graph.operands) do
     facts.points = math.max(facts.points, operand.kind == "matrix" and 1 or operand.points)
+    facts.waits = facts.waits or operand.relay == "awaited"
   end
   local staged = {}
   for _, node in ipairs(graph.nodes) do

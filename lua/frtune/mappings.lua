@@ -62,7 +62,7 @@ local function cpu_space(facts)
     choice("direct", those { { false, true }, { true, has_matrices } }),
     choice("prefetch", { has_matrices, not has_matrices }),
     choice("reorder", those { { large, true }, { not large, has_matrices or large } }),
-    choice("chunk", { 0, 16 }),
+    choice("chunk", facts.waits and { 8, 16, 4, 2 } or { 0, 16 }),
   }
 end
 
@@ -230,7 +230,8 @@ local function gpu_space(device, facts)
     end, { "shared", "async" }),
     parameter("prefetch", nil, function(v) return in_stages(v) and device.is_nvidia end,
       large and { 512, 0, -1 } or { 0, 512, -1 }),
-    parameter("teams", nil, function(v) return in_large(v) and is_cuda end, { 0, 4 }),
+    parameter("teams", nil, function(v) return in_large(v) and is_cuda and not facts.waits end,
+      { 0, 4 }),
     parameter("math", nil, function() return device.is_nvidia and large end,
       { "refined", "exact" }),
   }

@@ -17,6 +17,7 @@ local operands = {}
 ---@field valid frt.Range[] for each component
 ---@field value? number of a constant
 ---@field aligned? boolean of links
+---@field relay? "posted"|"awaited"|"cleared" of slots: see kernels/graph/graph.h
 ---@field pattern? frt.Matrix of a matrix
 ---@field about? string for the header of an export
 local Operand = { __name = "operand" }

@@ -14,6 +14,7 @@ local frt = require "frtune"
 local geometry = require "plans.geometry"
 local lists = require "frtune.lists"
 local operators = require "plans.operators"
+local relay = require "plans.relay"
 local scheme = require "plans.scheme"
 local turbulence = require "plans.turbulence"
 local viscosity = require "plans.viscosity"
@@ -117,26 +118,37 @@ local function residual(plan, group, metrics, q, common)
   return turbulence.add(plan, group, metrics, q, sum)
 end
 
---- Adds to `outputs` the shares on one set of faces, and the gradient where a boundary needs it.
+--- The share of the common flux on a set of faces; whether they are owned; and the gradient there.
 ---@param set frt.FaceSet
-local function add_shares(plan, group, set, normal, face_gradient, q, outputs)
+---@param sources frt.MetricSources
+---@return frt.Real[], frt.Real, frt.Real[]?
+local function share_on(plan, group, set, sources, metrics, q)
   local element, faces = group.element, set.faces
-  local from = plan.one_sided and q.donor or q.theirs
+  local normal = geometry.normals(element, sources.normals, q, faces)
+  local face_gradient = plan.physics.viscous and gradient_on(plan, group, metrics, q, faces) or nil
   local owns = set.owns or q.mine:flag(scheme.OWNS)
   local epsilon = viscosity.of(plan.physics, element, q.y)
-
-  local share = frt.on_faces(q.mine, faces, scheme.flux_share(plan.physics, {
+  return scheme.flux_share(plan.physics, {
     owns = plan.one_sided and 1 or owns,
     own = operators.to_faces(element, faces, q.y),
-    other = q.state:read(from, faces),
+    other = q.state:read(plan.one_sided and q.donor or q.theirs, faces),
     grad = face_gradient and lists.split(face_gradient, element.ndims),
     epsilon = epsilon,
     normal = normal,
-  }))
+  }), owns, face_gradient
+end
+
+--- Adds to `outputs` the shares on one set of faces, and the gradient where a boundary needs it.
+---@param set frt.FaceSet
+local function add_shares(plan, group, set, sources, metrics, q, outputs)
+  local faces = set.faces
+  local values, owns, face_gradient = share_on(plan, group, set, sources, metrics, q)
+  local share = frt.on_faces(q.mine, faces, values)
   local is_conditional = plan.one_sided and not set.owns
   outputs["flux" .. set.suffix] = is_conditional and frt.only_when(owns, share, 0.5) or share
 
   if face_gradient and has_boundary(plan, group) then
+    local epsilon = viscosity.of(plan.physics, group.element, q.y)
     outputs.face_gradient = frt.only_when(q.mine:flag(scheme.ON_BOUNDARY, faces),
       frt.on_faces(q.mine, faces, viscosity.with_gradient(face_gradient, epsilon)), BOUNDARY_SHARE)
   end
@@ -164,7 +176,7 @@ local function shares(plan, group)
     stage = stage .. "-bounded"
     outputs[#outputs + 1] = "face_gradient"
   end
-  if #outputs == 0 then
+  if #outputs == 0 or group.is_relayed then
     return nil
   end
 
@@ -178,9 +190,7 @@ local function shares(plan, group)
       local results = {}
       results.y = plan.cut == "stored" and residual(plan, group, metrics, q) or nil
       for _, set in ipairs(sets) do
-        local normal = geometry.normals(element, sources.normals, q, set.faces)
-        local face_gradient = viscous and gradient_on(plan, group, metrics, q, set.faces) or nil
-        add_shares(plan, group, set, normal, face_gradient, q, results)
+        add_shares(plan, group, set, sources, metrics, q, results)
       end
       return results
     end,
@@ -207,12 +217,41 @@ end
 
 local LAST_KERNEL = { stored = "advance", recomputed = "volume", single = "stage" }
 
+---@alias frt.Finish fun(slope: frt.Real[], q: table): table
+
+--- The one kernel of the relay's group.
+---@param stage string
+---@param outputs string[]
+---@param finish frt.Finish
+---@return frt.Kernel
+local function relayed(plan, group, stage, outputs, finish)
+  local name = stage .. "-relayed" .. ownership(group) .. stored_normals(plan, group)
+  return arrays.group_kernel(plan, group, name, {
+    uses = "volume",
+    more = lists.join {
+      { geometry.normals_field(group.element, group.owned) }, relay.operands(plan.physics),
+    },
+    outputs = lists.join { outputs, relay.OUTPUTS },
+    body = function(q, element, sources)
+      local metrics = geometry.metrics(element, sources.volume, q)
+      local own = share_on(plan, group, face_sets(plan, group)[1], sources, metrics, q)
+      local whole = residual(plan, group, metrics, q, relay.common_flux(group, own, q))
+      local results = finish(scheme.slope(metrics, whole), q)
+      relay.add_outputs(group, own, q, results)
+      return results
+    end,
+  })
+end
+
 --- A kernel that has du/dt, and gives what `finish` makes of it.
 ---@param stage string
 ---@param outputs string[]
----@param finish fun(slope: frt.Real[], q: table): table
+---@param finish frt.Finish
 ---@return frt.Kernel
 local function with_slope(plan, group, stage, outputs, finish)
+  if group.is_relayed then
+    return relayed(plan, group, stage, outputs, finish)
+  end
   local not_owned, normals = plan.one_sided and group.not_owned or nil, {}
   if plan.cut == "single" then
     stage = stage .. (has_boundary(plan, group) and "-bounded" or "") .. stored_normals(plan, group)
@@ -245,13 +284,14 @@ end
 ---@type frt.KernelMaker
 local function advance(plan, group)
   local element, not_owned = group.element, plan.one_sided and group.not_owned or nil
-  local state = plan.cut == "stored" and "state" or "next_state"
+  local state = plan.cut == "stored" and not plan.relays and "state" or "next_state"
+  local stage = LAST_KERNEL[group.is_relayed and "single" or plan.cut]
   local sends = not not_owned or #not_owned > 0
   local targets = plan.physics.limits and entropy.in_stage(plan)
   local outputs = lists.join {
     scheme.registers(plan), sends and { state } or {}, targets and entropy.checked(targets) or {},
   }
-  return with_slope(plan, group, LAST_KERNEL[plan.cut], outputs, function(slope, q)
+  return with_slope(plan, group, stage, outputs, function(slope, q)
     local results = scheme.update(plan, slope, q)
     if not_owned and sends then
       local values = operators.to_faces(element, not_owned, results.y)
@@ -269,7 +309,7 @@ end
 --- In its place, for a plugin. It leaves the solution as the next stage's input.
 ---@type frt.KernelMaker
 local function keep_slope(plan, group)
-  local restores = plan.cut == "stored"
+  local restores = plan.cut == "stored" and not group.is_relayed
   return with_slope(plan, group, "slope", { "slope", restores and "y" or nil }, function(slope, q)
     return { slope = slope, y = restores and q.z or nil }
   end)

@@ -9,6 +9,7 @@ local entropy = require "plans.entropy"
 local lists = require "frtune.lists"
 local mappings = require "frtune.mappings"
 local moves = require "plans.moves"
+local relay = require "plans.relay"
 local scheme = require "plans.scheme"
 local split = require "plans.split"
 local watchers = require "plans.watchers"
@@ -26,6 +27,7 @@ local OPTIONS = {
   grouped = { grouping = "all" }, -- they are, however few each group has
   recomputed = { cut = "recomputed" }, -- plans/fused.lua says what these two are
   single = { cut = "single" },
+  relayed = { relays = true }, -- the commonest quadrilaterals or hexahedra take one kernel
   composed = { composes = true }, -- one matrix gives an affine simplex's gradient on its faces
   shifts = { pairing = "shifts" }, -- how the split form goes: see frtune/two_point.lua
   lanes1 = { lanes = 1 },
@@ -42,6 +44,7 @@ local MOST_COLUMN_POINTS = 16
 ---@field geometry "affine"|"corners"|"stored"
 ---@field owned integer[]? the faces that each of them owns, if they agree and none is a boundary
 ---@field not_owned integer[]?
+---@field is_relayed boolean
 ---@field has_halo boolean whether they wait for another rank
 ---@field has_boundary boolean whether any of them touches one
 ---@field eddies integer? the length of each one's list of them, in the turbulence's slab
@@ -69,6 +72,7 @@ local MOST_COLUMN_POINTS = 16
 ---@field kind "chain"|"fused"
 ---@field metrics "computed"|"mixed"|"stored"
 ---@field cut "stored"|"recomputed"|"single" of a fused plan
+---@field relays boolean?
 ---@field composes boolean
 ---@field pairing "shifts"?
 ---@field grouping "none"|"common"|"all"
@@ -145,6 +149,10 @@ function plans.configure(plan, name)
   local has_shares = plan.kind == "fused" and plan.cut ~= "single"
   plan.grouping = plan.grouping or has_shares and "common" or "none"
   plan.one_sided = has_shares and scheme.owner_weight(plan.physics) == 1 and not plan.physics.limits
+  if plan.relays and not relay.is_possible(plan, plan.one_sided) then
+    error(("plan '%s' needs the cpu or CUDA, ldg-beta = 0.5 or -0.5, and no entropy filter")
+      :format(name), 0)
+  end
 end
 
 ---@param plan frt.Plan
@@ -200,6 +208,12 @@ local function is_local(group)
   return not group.has_halo
 end
 
+---@param group frt.Group
+---@return boolean
+local function is_relayed(group)
+  return group.is_relayed
+end
+
 --- A watcher's tasks. Gradients need the neighbours' states, and those of other ranks travel while
 --- the boundaries and the interior are computed.
 ---@param plan frt.Plan
@@ -249,6 +263,8 @@ local function stage(plan, boundary_states, ending)
     return (#free > 0 or #launches < 2) and launches
       or lists.join { meet, side_by_side(plan, launches), meet }
   end
+  local relayed = on_groups(plan, ending, is_relayed)
+  local rest = on_groups(plan, ending, function(it) return is_local(it) and not is_relayed(it) end)
   local array = plan.cut == "single" and "state" or "flux"
   return lists.join {
     meet,
@@ -261,7 +277,9 @@ local function stage(plan, boundary_states, ending)
     } or {},
     link(on_patches(plan, boundary.flux)),
     meet,
-    side_by_side(plan, on_groups(plan, ending, is_local)),
+    relayed,
+    relayed[1] and meet or {},
+    side_by_side(plan, rest),
     { { await = array } },
     on_groups(plan, ending, has_halo),
     meet,

@@ -162,6 +162,7 @@ end
 --- The common normal flux.
 ---@class frt.CommonFlux
 ---@field on fun(faces: integer[]): frt.Real[] for one of the families
+---@field parts integer[][]? the sets of faces that `on` takes, in place of the one family
 ---@field inward integer[] the faces on which it is given along the inward normal
 
 --- The matrix that corrects for the flux on a family of faces, or on those across some directions.
@@ -190,7 +191,7 @@ end
 ---@return frt.Real[]
 function operators.correction(element, common)
   local sum
-  for _, faces in ipairs(operators.face_families(element)) do
+  for _, faces in ipairs(common.parts or operators.face_families(element)) do
     local part = frt.apply(lift_of(element.nodal or element, common, faces),
       from_faces(element, faces, common.on(faces)))
     sum = sum and lists.add(sum, part) or part
@@ -206,7 +207,7 @@ end
 ---@param rule? frt.OnRule at whose points the flux is, if not at the solution points
 ---@return frt.Real[]
 function operators.divergence(element, flux, common, rule)
-  if common and (rule or operators.is_simplex(element)) then
+  if common and (os.getenv("APART") or rule or operators.is_simplex(element)) then
     local volume = operators.divergence(element, flux, nil, rule)
     return lists.add(volume, operators.correction(element, common))
   end
@@ -221,8 +222,7 @@ function operators.divergence(element, flux, common, rule)
       matrix = matrix and matrix:beside(part) or part
     end
     local points = lists.of(#parts, function() return matrix.cols // #parts end)
-    if common then
-      local faces = families[g] or families[1]
+    for _, faces in ipairs(common and (common.parts or { families[g] or families[1] }) or {}) do
       points[#points + 1] = #operators.points_on(nodal, faces)
       matrix = matrix:beside(lift_of(nodal, common, faces, together))
       parts[#parts + 1] = from_faces(element, faces, common.on(faces))

@@ -12,6 +12,9 @@ enum {
     CORNER_COEFFICIENTS = 24,
 };
 
+/* Beyond a kind of group for each set of owned faces. */
+enum { MIXED = OWNERSHIPS, MIXED_AND_FORCED, RELAYED, GROUP_KINDS };
+
 /* Terms of the corner map that are this small beside its linear ones are round-off. */
 static const double FLAT = 1e-13;
 
@@ -82,13 +85,14 @@ typedef struct member {
     int32_t element;
     uint8_t geometry, owned;
     bool has_halo, has_boundary, is_forced, specialised;
-    uint64_t order; /* within its group */
+    int32_t level; /* in the relay, or 0 */
+    uint64_t order; /* within its group, or that level */
 } member;
 
 static int group_key(const member *it)
 {
-    int ownership = it->specialised ? it->owned : OWNERSHIPS + it->is_forced;
-    return (it->has_halo * (FRT_STORED + 1) + it->geometry) * (OWNERSHIPS + 2) + ownership;
+    int kind = it->level > 0 ? RELAYED : it->specialised ? it->owned : MIXED + it->is_forced;
+    return (it->has_halo * (FRT_STORED + 1) + it->geometry) * GROUP_KINDS + kind;
 }
 
 static int by_group_and_order(const void *a, const void *b)
@@ -97,6 +101,8 @@ static int by_group_and_order(const void *a, const void *b)
     const member *right = b;
     if (group_key(left) != group_key(right))
         return group_key(left) - group_key(right);
+    if (left->level != right->level)
+        return left->level - right->level;
     if (left->order != right->order)
         return left->order < right->order ? -1 : 1;
     return left->element - right->element;
@@ -168,6 +174,27 @@ static void specialise(member *members, int64_t count, frt_grouping grouping)
     }
 }
 
+static frt_status choose_relay(const frt_domain *domain, frt_shape shape, member *members,
+                               frt_error *err)
+{
+    int64_t count = domain->mesh->blocks[shape].count;
+    frt_arena arena = {0};
+    int *owned = frt_arena_alloc(&arena, count, sizeof *owned);
+    int32_t *levels = frt_arena_alloc(&arena, count, sizeof *levels);
+    frt_status st = owned && levels ? FRT_OK : frt_no_memory(err);
+    for (int64_t e = 0; e < count && st == FRT_OK; e++) {
+        const member *it = &members[e];
+        bool can = it->specialised && !it->has_halo && it->geometry == domain->straight[shape];
+        owned[e] = can ? it->owned : -1;
+    }
+    if (st == FRT_OK)
+        st = frt_relay_levels(domain, shape, owned, levels, err);
+    for (int64_t e = 0; e < count && st == FRT_OK; e++)
+        members[e].level = levels[e];
+    frt_arena_free(&arena);
+    return st;
+}
+
 static frt_status add_group(frt_domain *domain, frt_shape shape, const member *members,
                             int64_t count, frt_error *err)
 {
@@ -180,6 +207,7 @@ static frt_status add_group(frt_domain *domain, frt_shape shape, const member *m
         .owned = members->specialised ? members->owned : -1,
         .has_halo = members->has_halo,
         .is_forced = members->is_forced,
+        .is_relayed = members->level > 0,
     };
     FRT_TRY(FRT_ARENA_ALLOC(&domain->arena, group->elements, count, err));
     for (int32_t i = 0; i < count; i++) {
@@ -201,9 +229,10 @@ static frt_status group_block(frt_domain *domain, frt_shape shape, frt_grouping 
     for (int64_t e = 0; e < count; e++)
         members[e] = describe_member(domain, shape, e, box);
     specialise(members, count, grouping);
-    qsort(members, count, sizeof *members, by_group_and_order);
-
     frt_status st = FRT_OK;
+    if (domain->relays && (shape == FRT_QUAD || shape == FRT_HEX))
+        st = choose_relay(domain, shape, members, err);
+    qsort(members, count, sizeof *members, by_group_and_order);
     for (int64_t first = 0, end = 0; first < count && st == FRT_OK; first = end) {
         while (end < count && group_key(&members[end]) == group_key(&members[first]))
             end++;
@@ -215,7 +244,7 @@ static frt_status group_block(frt_domain *domain, frt_shape shape, frt_grouping 
 
 frt_status frt_domain_group(frt_domain *domain, frt_grouping grouping, frt_error *err)
 {
-    int most_groups = FRT_ELEMENT_SHAPES * 2 * (FRT_STORED + 1) * (OWNERSHIPS + 2);
+    int most_groups = FRT_ELEMENT_SHAPES * 2 * (FRT_STORED + 1) * GROUP_KINDS;
     int most_patches = FRT_SHAPES * domain->mesh->nboundaries;
     FRT_TRY(FRT_ARENA_ALLOC(&domain->arena, domain->groups, most_groups + most_patches, err));
     bounds box = find_bounds(domain->mesh);

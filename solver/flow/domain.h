@@ -6,7 +6,7 @@
 #include "solver/mesh/geometry.h"
 
 /* The flags of a link. lua/plans/scheme.lua has the same, and says what an owner is. */
-enum { FRT_OWNS = 1, FRT_ON_BOUNDARY = 2, FRT_SENDS_STATE = 4 };
+enum { FRT_OWNS = 1, FRT_ON_BOUNDARY = 2, FRT_SENDS_STATE = 4, FRT_IN_RELAY = 1 << FRT_LINK_AWAITED };
 
 typedef enum frt_link_table {
     FRT_MINE,     /* the slot that this side writes */
@@ -33,6 +33,7 @@ typedef struct frt_group {
     frt_geometry_kind geometry;
     int owned; /* a bit for each face that all own; -1 if they differ, or touch a boundary */
     bool has_halo, has_boundary, is_forced;
+    bool is_relayed; /* within it, an owner comes before the other side */
 
     bool is_patch;
     int boundary;
@@ -64,6 +65,7 @@ typedef struct frt_domain {
 
     bool one_sided; /* in each array, only one side of an interface has a slot */
     bool right_owns;
+    bool relays; /* one group is relayed, if any can be */
 
     int ngroups; /* patches come last */
     frt_group *groups;
@@ -82,6 +84,12 @@ frt_status frt_domain_start(frt_domain *domain, const frt_mesh *mesh, int order,
 frt_status frt_domain_group(frt_domain *domain, frt_grouping grouping, frt_error *err);
 frt_status frt_domain_link(frt_domain *domain, frt_error *err);
 void frt_domain_free(frt_domain *domain);
+
+/* relay.c: for each element of the shape, its place in the relay from 1, or 0 if it has none. An
+   element's place is lower than that of any neighbour in the relay across a face that it owns.
+   `owned` has the faces of each that may take part, and -1 for the others. */
+frt_status frt_relay_levels(const frt_domain *domain, frt_shape shape, const int *owned,
+                            int32_t *levels, frt_error *err);
 
 /* The table that an operand of this name stands for, or -1. */
 int frt_link_table_named(const char *name);

@@ -177,13 +177,21 @@ static frt_status link_peers(frt_domain *domain, frt_error *err)
     return FRT_OK;
 }
 
+static bool is_in_relay(const frt_domain *domain, const side *it)
+{
+    const frt_neighbour *across = it->neighbour;
+    int group = domain->places[it->face.shape][it->face.element].group;
+    return domain->groups[group].is_relayed && across->kind == FRT_INTERIOR &&
+           domain->places[across->shape][across->index].group == group;
+}
+
 static void finish_links(frt_domain *domain, const side *it, void *context)
 {
     (void)context;
     bool on_boundary = it->neighbour->kind == FRT_BOUNDARY;
     bool sends = !domain->one_sided || !it->owns || on_boundary;
     unsigned set = it->owns * FRT_OWNS | on_boundary * FRT_ON_BOUNDARY | sends * FRT_SENDS_STATE;
-    frt_link flags = frt_link_make(0, 0, set);
+    frt_link flags = frt_link_make(0, 0, set | is_in_relay(domain, it) * FRT_IN_RELAY);
     frt_link mine = it->links[FRT_MINE][it->entry] | flags;
     frt_link theirs = it->links[FRT_THEIRS][it->entry] | flags;
     it->links[FRT_MINE][it->entry] = mine;

@@ -64,6 +64,7 @@ static frt_status arrange(frt_plan *plan, frt_error *err)
     FRT_TRY(frt_lua_call_module(lua, "plans", "configure", 2, 0, err));
     plan->is_fused = field_is(lua, "kind", "fused");
     plan->domain.one_sided = frt_lua_get_boolean(lua, "one_sided");
+    plan->domain.relays = frt_lua_get_boolean(lua, "relays");
     plan->domain.right_owns = plan->setup->viscous && plan->setup->ldg_beta < 0;
 
     frt_grouping grouping = FRT_GROUP_COMMON;

@@ -190,6 +190,7 @@ static void push_group(lua_State *lua, const frt_domain *domain, int id, int ele
     frt_lua_set_string(lua, "geometry", kinds[group->geometry]);
     frt_lua_set_boolean(lua, "has_halo", group->has_halo);
     frt_lua_set_boolean(lua, "has_boundary", group->has_boundary);
+    frt_lua_set_boolean(lua, "is_relayed", group->is_relayed);
     if (group->is_forced)
         frt_lua_set_integer(lua, "eddies", domain->most_eddies);
     if (group->owned >= 0) {

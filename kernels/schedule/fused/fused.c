@@ -19,6 +19,7 @@ void frt_schedule_fused(frt_schedule *s)
     frt_worklist *w = FRT_TAKE(s, frt_worklist, 1);
     *w = (frt_worklist){.s = s, .graph = s->graph};
     frt_read_options(w);
+    frt_check_relay(w);
     frt_find_stages(w);
     for (int i = 0; i < FRT_COUNT(passes); i++) {
         passes[i].run(w);

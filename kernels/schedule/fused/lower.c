@@ -76,6 +76,9 @@ static void lower_act(lowerer *x, const frt_act *act)
     case FRT_ACT_SHUFFLE:
         *results = lower_shuffle(x, act, args);
         break;
+    case FRT_ACT_AWAIT:
+        frt_lower_await(&x->l, act, args, results);
+        break;
     case FRT_ACT_STORE:
         await_copies(x); /* they may be of the same field */
         frt_lower_store(&x->l, act, args);
@@ -264,7 +267,7 @@ static void lower_for_teams(lowerer *x, frt_ref begin, frt_ref end)
     if (x->w->buffer_size > 0)
         l->buffer = frt_declare_array(s, FRT_SHARED, x->w->buffer_size);
     l->who = frt_builtin(s, FRT_THREAD);
-    l->step = s->graph->is_backward && s->max_blocks == 0 ? -1 : 1;
+    l->step = s->graph->is_backward && s->max_blocks == 0 && !s->in_order ? -1 : 1;
     frt_ref block = frt_builtin(s, FRT_BLOCK);
     if (l->step < 0)
         block = frt_by(s, frt_sub(s, frt_builtin(s, FRT_BLOCKS), block), FRT_OP_SUB, 1);

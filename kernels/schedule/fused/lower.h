@@ -24,9 +24,11 @@ frt_ref frt_lower_leaf(frt_lowering *l, const frt_act *act);
 frt_ref frt_lower_point(frt_lowering *l, const frt_spread *at, const frt_access *access,
                         frt_ref point); /* loads that one point of a field */
 void frt_lower_copy(frt_lowering *l, const frt_act *act);
-void frt_lower_store(frt_lowering *l, const frt_act *act, const frt_ref *args);
+void frt_lower_store(frt_lowering *l, const frt_act *act, frt_ref *args);
 frt_ref frt_buffer_address(frt_lowering *l, frt_spread at);
 frt_ref frt_is_writer(frt_lowering *l, const frt_spread *at); /* 0 if all are */
+frt_ref frt_is_in_range(frt_lowering *l, const frt_spread *at, int lane);
+frt_ref frt_read_faces(frt_lowering *l, const frt_node *node, const frt_spread *at, frt_way way);
 frt_ref frt_element_of(frt_lowering *l, const frt_spread *at, int lane);
 
 /* Where one flag decides all of an element's stores, this opens a branch that a block takes only if
@@ -54,6 +56,11 @@ frt_ref frt_lower_coef(frt_lowering *l, const frt_coef *coef, frt_access_hint hi
 frt_ref frt_truth_of(frt_schedule *s, frt_ref real);
 void frt_lower_arithmetic(frt_lowering *l, const frt_act *act, const frt_ref *args,
                           frt_ref *results);
+
+/* relay.c */
+
+void frt_lower_await(frt_lowering *l, const frt_act *act, const frt_ref *looks, frt_ref *results);
+frt_ref frt_never_blank(frt_schedule *s, frt_ref value);
 
 /* prefetch.c */
 

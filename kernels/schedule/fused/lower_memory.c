@@ -38,7 +38,7 @@ frt_ref frt_element_of(frt_lowering *l, const frt_spread *at, int lane)
     return frt_add(l->s, l->first, place);
 }
 
-static frt_ref is_in_range(frt_lowering *l, const frt_spread *at, int lane)
+frt_ref frt_is_in_range(frt_lowering *l, const frt_spread *at, int lane)
 {
     frt_ref place = place_in_block(l, at, lane);
     return frt_both(l->s, frt_binary_op(l->s, FRT_OP_LE, place, l->last),
@@ -61,14 +61,13 @@ static frt_ref field_address(frt_lowering *l, const frt_spread *at, int operand,
     return point_address(l->s, operand, element, component, entry(l, at->point));
 }
 
-static frt_ref read_faces(frt_lowering *l, const frt_act *act, frt_way way)
+frt_ref frt_read_faces(frt_lowering *l, const frt_node *node, const frt_spread *at, frt_way way)
 {
-    const frt_node *node = &l->s->graph->nodes[act->node];
     frt_ref lanes[FRT_MOST_LANES];
     for (int lane = 0; lane < l->w->options.lanes; lane++)
         lanes[lane] = node->op == FRT_OP_FACE_FLAG
-                          ? frt_face_flag(l, node, &act->at, lane)
-                          : frt_load(l->s, frt_slot_address(l, &node->access, &act->at, lane), way);
+                          ? frt_face_flag(l, node, at, lane)
+                          : frt_load(l->s, frt_slot_address(l, &node->access, at, lane), way);
     return frt_lanes(l->s, lanes, l->w->options.lanes);
 }
 
@@ -115,13 +114,15 @@ frt_ref frt_lower_leaf(frt_lowering *l, const frt_act *act)
                                     s->graph->matrices[node->index].values);
         return frt_lower_coef(l, &coef, FRT_PLAIN);
     }
+    if (frt_is_awaited(s->graph, node))
+        way.hint = FRT_AGAIN;
     if (node->op != FRT_OP_LOAD)
-        return read_faces(l, act, way);
+        return frt_read_faces(l, node, &act->at, way);
 
     /* An element that is repeated may be one whose own threads are storing it. */
     if (s->graph->operands[node->access.operand].written && !o->solo && o->elements > 1)
         way = (frt_way){.hint = s->device->is_nvidia ? FRT_CACHED : FRT_PLAIN,
-                        .when = is_in_range(l, &act->at, 0)};
+                        .when = frt_is_in_range(l, &act->at, 0)};
     way.width = o->lanes;
     bool is_stash = act->at.node != act->node;
     frt_ref address =
@@ -178,7 +179,7 @@ void frt_lower_copy(frt_lowering *l, const frt_act *act)
                                  : field_address(l, &act->at, access->operand, access->component);
     frt_ref to = frt_buffer_address(l, act->at), when = frt_is_writer(l, &act->at);
     if (s->graph->operands[access->operand].written)
-        when = frt_both(s, when, is_in_range(l, &act->at, 0));
+        when = frt_both(s, when, frt_is_in_range(l, &act->at, 0));
     if (when)
         frt_if(s, when);
     frt_state(s, (frt_statement){FRT_ASYNC_COPY, FRT_ARGS(to, from),
@@ -194,14 +195,15 @@ static void store_lanes(frt_lowering *l, const frt_act *act, const frt_ref *valu
     const frt_store *stores = &s->graph->stores[act->node];
     for (int lane = 0; lane < l->w->options.lanes; lane++) {
         frt_way way = {.when =
-                           frt_both(s, is_in_range(l, &act->at, lane), frt_is_writer(l, &act->at))};
+                           frt_both(s, frt_is_in_range(l, &act->at, lane), frt_is_writer(l, &act->at))};
         if (chosen)
             way.when = frt_both(s, way.when, frt_by(s, frt_lane(s, chosen, lane), FRT_UNEQUAL, 0));
-        bool branches = way.when && !s->device->is_nvidia;
+        bool is_relay = frt_store_role(l->w, act) != FRT_NO_RELAY;
+        bool branches = way.when && (is_relay || !s->device->is_nvidia);
         if (branches)
             frt_if(s, way.when);
-        way =
-            branches || !way.when ? (frt_way){0} : (frt_way){.hint = FRT_CACHED, .when = way.when};
+        way = branches || !way.when ? (frt_way){.hint = is_relay ? FRT_AGAIN : FRT_PLAIN}
+                                    : (frt_way){.hint = FRT_CACHED, .when = way.when};
         for (int k = 0; k < act->nargs - 1; k++) {
             const frt_access *access = &stores[k].access;
             frt_ref address = access->faces
@@ -249,10 +251,12 @@ static void store_vectors(frt_lowering *l, const frt_act *act, const frt_ref *va
     frt_end(s);
 }
 
-void frt_lower_store(frt_lowering *l, const frt_act *act, const frt_ref *args)
+void frt_lower_store(frt_lowering *l, const frt_act *act, frt_ref *args)
 {
     frt_schedule *s = l->s;
     const frt_store *store = &s->graph->stores[act->node];
+    for (int k = 0; k < act->nargs - 1 && frt_store_role(l->w, act) == FRT_POSTED; k++)
+        args[k] = frt_never_blank(s, args[k]);
     frt_ref when = args[act->nargs - 1] ? frt_truth_of(s, args[act->nargs - 1]) : 0;
     frt_ref chosen = when && frt_type_of(s, when).width > 1 ? when : 0;
     if (when)

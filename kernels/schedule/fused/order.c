@@ -18,6 +18,7 @@ typedef struct orderer {
     size_t capacity;
     int depth;
     frt_tuple crew; /* of the last act in the new list, or none after a barrier */
+    bool is_posting; /* since the last barrier */
 } orderer;
 
 static bool leaves_mark(const frt_act *act)
@@ -87,6 +88,7 @@ static void add_barrier(orderer *o)
         return;
     frt_add_act(o->w, (frt_act){.kind = FRT_ACT_BARRIER});
     o->crew = 0;
+    o->is_posting = false;
     for (int i = 0; i < o->count && !o->w->options.keep; i++)
         o->done[i] &= !o->acts[i].cheap;
 }
@@ -115,12 +117,20 @@ static void append(orderer *o, int at)
     for (int k = 0; k < act.nresults; k++)
         o->renamed[act.result + k] = added->result + k;
     o->crew = frt_crew(o->w, act.at.element);
+    o->is_posting |= frt_store_role(o->w, &act) == FRT_POSTED;
     for (int k = o->first_taker[at + 1] - 1; k >= o->first_taker[at]; k--) {
         const frt_act *taker = &o->acts[o->takers[k]];
         if (!o->done[o->takers[k]] && frt_crew(o->w, taker->at.element) == o->crew &&
             first_missing(o, taker) < 0)
             push(o, o->takers[k]);
     }
+}
+
+/* A turn that waits may need what a later turn posts. */
+static bool needs_own_loop(const orderer *o, const frt_act *act)
+{
+    return frt_crew(o->w, act->at.element) != o->crew ||
+           (act->kind == FRT_ACT_AWAIT && o->is_posting);
 }
 
 static void demand(orderer *o, int wanted)
@@ -133,7 +143,7 @@ static void demand(orderer *o, int wanted)
             push(o, missing);
         } else if (o->done[at]) {
             o->depth--;
-        } else if (o->w->options.looped && o->crew && frt_crew(o->w, act->at.element) != o->crew) {
+        } else if (o->w->options.looped && o->crew && needs_own_loop(o, act)) {
             add_barrier(o);
         } else {
             o->depth--;

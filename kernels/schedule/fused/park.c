@@ -216,7 +216,10 @@ void frt_hoist_loads(frt_worklist *w)
         int to = i, size = frt_value_registers(w, &acts[i]);
         bool moves =
             acts[i].kind == FRT_ACT_LEAF && frt_leaf_operand(w, &acts[i]) && !acts[i].again;
-        while (moves && to > 0 && pressure[to - 1] + size <= budget(w, LEAST_SPARE))
+        /* A look at a relay before the element's own posts would too often find it blank. */
+        bool is_awaited = moves && frt_is_awaited(w->graph, &w->graph->nodes[acts[i].node]);
+        while (moves && to > 0 && pressure[to - 1] + size <= budget(w, LEAST_SPARE) &&
+               !(is_awaited && frt_store_role(w, &acts[to - 1]) == FRT_POSTED))
             pressure[--to] += size;
         *(last[to] ? &next[last[to]] : &first[to]) = i + 1;
         last[to] = i + 1;

@@ -105,6 +105,7 @@ typedef enum frt_act_kind {
     FRT_ACT_COPY, /* a leaf, straight into its buffer */
     FRT_ACT_GET,
     FRT_ACT_SHUFFLE, /* `point` is the lane to take from, and `nodes` which argument */
+    FRT_ACT_AWAIT, /* takes a first look at each component of a relay, and gives what is posted */
     FRT_ACT_STORE,   /* takes a value for each store, and then the condition, or 0 */
     FRT_ACT_FORM,    /* does nothing: its argument is to be formed by its time */
     FRT_ACT_BARRIER
@@ -212,6 +213,11 @@ frt_deal frt_home(frt_worklist *w, int points);        /* where pointwise nodes 
 double frt_deal_cost(frt_worklist *w, int items); /* the threads that it keeps busy, in warps */
 int frt_warp_of(const frt_worklist *w, int who);  /* its own, if warps cannot wait apart */
 int frt_warps_per_tile(const frt_options *options);
+
+/* relay.c */
+
+void frt_check_relay(frt_worklist *w); /* and sets what it needs of the options */
+frt_relay_role frt_store_role(const frt_worklist *w, const frt_act *act); /* of any act */
 
 /* acts.c */
 

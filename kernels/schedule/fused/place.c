@@ -4,7 +4,7 @@
 
 #include <string.h>
 
-enum { MOST_SHUFFLED = 4, TICKS = 4, ROWS_IN_RANK = 1 << 12 };
+enum { MOST_SHUFFLED = 4, ROWS_IN_RANK = 1 << 12 };
 
 /* A row in which a node is computed. */
 typedef struct source {
@@ -107,7 +107,7 @@ static bool is_product(const frt_node *node)
     return node->op >= FRT_OP_APPLY && node->op <= FRT_OP_LARGEST;
 }
 
-static frt_spread with_node(frt_spread at, int node)
+frt_spread frt_with_node(frt_spread at, int node)
 {
     return (frt_spread){
         .element = at.element, .point = at.point, .writers = at.writers, .node = node};
@@ -135,18 +135,17 @@ void frt_produce(frt_worklist *w, frt_spread at, int value, int rank)
     remember(w, at, value);
     if (w->options.finish)
         frt_add_act(w, (frt_act){FRT_ACT_FORM, at, .nargs = 1,
-                                 .time = TICKS * w->levels[frt_spread_node(w, &at, 0)] - 1,
+                                 .time = FRT_TICKS * w->levels[frt_spread_node(w, &at, 0)] - 1,
                                  .rank = rank})
             ->args[0] = value;
 }
 
-static int rank_of(int points, int row)
+int frt_rank_of(int points, int row)
 {
     return (points % ROWS_IN_RANK) * ROWS_IN_RANK + row;
 }
 
-/* The rows in which so many points are loaded or stored. */
-static frt_deal deal_in_memory(frt_worklist *w, int points, bool is_slots)
+frt_deal frt_deal_in_memory(frt_worklist *w, int points, bool is_slots)
 {
     return is_slots && w->options.coalesce ? frt_deal_densely(w, points) : frt_home_of(w, points);
 }
@@ -156,28 +155,28 @@ static holder holder_of(frt_worklist *w, int node, int cell)
     int points = w->graph->nodes[node].points;
     frt_deal home = w->placing->holders[node]
                         ? (frt_deal){0}
-                        : deal_in_memory(w, points, w->graph->nodes[node].op == FRT_OP_FACE_READ);
+                        : frt_deal_in_memory(w, points, w->graph->nodes[node].op == FRT_OP_FACE_READ);
     for (int row = 0; row < home.count; row++)
-        add_source(w, (source){with_node(home.rows[row], node), .rank = rank_of(points, row)});
+        add_source(w, (source){frt_with_node(home.rows[row], node), .rank = frt_rank_of(points, row)});
     return w->placing->holders[node][cell];
 }
 
-/* By when a node is formed for the matrices that take it. Each level has four ticks: for its
-   pointwise nodes, for those put off until then, for stores that need a move, and for the next
-   level's matrices. */
+/* By when a node is formed for the matrices that take it. */
 static int due_time(const frt_worklist *w, int node)
 {
     int level = w->levels[node], latest = w->placing->first_use[node] - 1;
     if (is_product(&w->graph->nodes[node]))
-        return TICKS * level - 1;
+        return FRT_TICKS * level - 1;
+    if (frt_is_awaited(w->graph, &w->graph->nodes[node]))
+        return FRT_TICKS * (latest > level ? latest : level) + 2;
     if (latest <= level || (w->options.hold && is_leaf(&w->graph->nodes[node])))
-        return TICKS * level;
-    return TICKS * latest + !w->options.hold;
+        return FRT_TICKS * level;
+    return FRT_TICKS * latest + !w->options.hold;
 }
 
-static bool is_home(frt_worklist *w, frt_spread at, int points, bool is_slots)
+bool frt_is_home(frt_worklist *w, frt_spread at, int points, bool is_slots)
 {
-    frt_deal home = deal_in_memory(w, points, is_slots);
+    frt_deal home = frt_deal_in_memory(w, points, is_slots);
     for (int row = 0; row < home.count; row++)
         if (home.rows[row].element == at.element &&
             (points == 1 || home.rows[row].point == at.point))
@@ -228,8 +227,9 @@ static int put_source(frt_worklist *w, int index)
     if (it.put)
         return it.put - 1;
     int first = frt_spread_node(w, &it.at, 0);
-    frt_op op = w->graph->nodes[first].op;
-    if (w->options.async && (op == FRT_OP_LOAD || op == FRT_OP_FACE_READ)) {
+    const frt_node *node = &w->graph->nodes[first];
+    bool reads = node->op == FRT_OP_LOAD || node->op == FRT_OP_FACE_READ;
+    if (w->options.async && reads && !frt_is_awaited(w->graph, node)) {
         frt_add_act(w, leaf_act(w, FRT_ACT_COPY, it.at));
     } else {
         int value = source_value(w, index);
@@ -249,7 +249,7 @@ static int add_once(int *list, int count, int item)
     return count;
 }
 
-static void add_after(frt_worklist *w, int act, const int *others, int count)
+void frt_add_after(frt_worklist *w, int act, const int *others, int count)
 {
     frt_act *it = &w->acts[act];
     int *all = FRT_TAKE(w->s, int, it->nafter + count);
@@ -265,7 +265,7 @@ void frt_await_buffer(frt_worklist *w, int act, int node)
     int *puts = FRT_TAKE(w->s, int, cells);
     for (int cell = 0; cell < cells; cell++)
         count += add_once(puts, count, put_source(w, holder_of(w, node, cell).source)) == count;
-    add_after(w, act, puts, count);
+    frt_add_after(w, act, puts, count);
     w->rooms[node].is_looped_over = true;
 }
 
@@ -311,7 +311,7 @@ static int get_stashed(frt_worklist *w, frt_spread at)
         p->stash[access->operand] = frt_add_room(w, (frt_room){.points = components});
         p->stashed[access->operand] = w->count;
         for (int row = 0; row < deal.count; row++) {
-            frt_spread to = with_node(deal.rows[row], p->stash[access->operand]);
+            frt_spread to = frt_with_node(deal.rows[row], p->stash[access->operand]);
             int value = frt_add_act(w, (frt_act){FRT_ACT_LEAF, to, at.node, .nresults = 1})->result;
             frt_add_act(w, (frt_act){FRT_ACT_PUT, to, .nargs = 1, .time = -1})->args[0] = value;
         }
@@ -360,12 +360,12 @@ static void compute(frt_worklist *w, frt_spread at, int rank)
     }
     int *args = FRT_TAKE(w->s, int, act.nargs);
     for (int j = 0; j < act.nargs; j++)
-        args[j] = frt_value_at(w, with_node(at, inputs[j]));
+        args[j] = frt_value_at(w, frt_with_node(at, inputs[j]));
     frt_act *added = frt_add_act(w, act);
     added->args = args;
     for (int k = 0; k < act.nresults; k++) {
-        remember(w, with_node(at, act.node + k), added->result + k);
-        known *it = look_up(w, with_node(at, act.node + k));
+        remember(w, frt_with_node(at, act.node + k), added->result + k);
+        known *it = look_up(w, frt_with_node(at, act.node + k));
         it->is_due = w->graph->nodes[at.node].points > 1;
         it->rank = rank;
     }
@@ -385,13 +385,32 @@ static int compute_for_element(frt_worklist *w, frt_spread at)
         for (int j = 0; j < count; j++) {
             const frt_node *input = &w->graph->nodes[inputs[j]];
             if (input->points == 1 && !is_leaf(input) && !is_product(input) &&
-                !look_up(w, with_node(at, inputs[j]))->value)
+                !look_up(w, frt_with_node(at, inputs[j]))->value)
                 stack[depth++] = inputs[j];
         }
-        if (depth == before && !look_up(w, with_node(at, stack[--depth]))->value)
-            compute(w, with_node(at, node), 0);
+        if (depth == before && !look_up(w, frt_with_node(at, stack[--depth]))->value)
+            compute(w, frt_with_node(at, node), 0);
     }
     return look_up(w, at)->value;
+}
+
+/* One act waits for all the components, whose nodes lie side by side. */
+static int await_components(frt_worklist *w, frt_spread at)
+{
+    const frt_node *nodes = w->graph->nodes;
+    int first = at.node, end = at.node + 1;
+    while (first > 0 && frt_is_awaited(w->graph, &nodes[first - 1]))
+        first--;
+    while (end < w->graph->nnodes && frt_is_awaited(w->graph, &nodes[end]))
+        end++;
+    int *looks = FRT_TAKE(w->s, int, end - first);
+    for (int node = first; node < end; node++)
+        looks[node - first] = frt_add_act(w, leaf_act(w, FRT_ACT_LEAF, frt_with_node(at, node)))->result;
+    frt_act *act = frt_add_act(w, (frt_act){.kind = FRT_ACT_AWAIT, .at = at, .node = first, .nargs = end - first, .nresults = end - first});
+    act->args = looks;
+    for (int node = first; node < end; node++)
+        remember(w, frt_with_node(at, node), act->result + node - first);
+    return act->result + at.node - first;
 }
 
 int frt_value_at(frt_worklist *w, frt_spread at)
@@ -406,13 +425,15 @@ int frt_value_at(frt_worklist *w, frt_spread at)
         return remember(w, at, move(w, at));
     if (!is_leaf(node))
         return compute_for_element(w, at);
+    if (frt_is_awaited(w->graph, node))
+        return frt_is_home(w, at, node->points, true) ? await_components(w, at) : remember(w, at, move(w, at));
     if (w->options.stash && node->op == FRT_OP_LOAD && w->placing->cheap[at.node])
         return remember(w, at, get_stashed(w, at));
     bool is_costly = node->op == FRT_OP_FACE_READ || (node->op == FRT_OP_LOAD && node->points > 1);
     bool is_direct = w->options.direct && (node->op == FRT_OP_LOAD || !w->options.looped);
     bool is_slots = node->op == FRT_OP_FACE_READ;
     is_direct &= !(is_slots && w->options.coalesce);
-    if (is_costly && !is_direct && !is_home(w, at, node->points, is_slots))
+    if (is_costly && !is_direct && !frt_is_home(w, at, node->points, is_slots))
         return remember(w, at, move(w, at));
     return remember(w, at, frt_add_act(w, leaf_act(w, FRT_ACT_LEAF, at))->result);
 }
@@ -428,48 +449,6 @@ int frt_input_at(frt_worklist *w, frt_spread at)
             ->args[0] = value;
     }
     return value;
-}
-
-/* The loads that must see a field before this act changes it. */
-static void follow_loads(frt_worklist *w, int act, const frt_store *store)
-{
-    int *loads = FRT_TAKE(w->s, int, w->count), count = 0;
-    frt_spread at = w->acts[act].at;
-    for (int i = 0; i < w->count; i++) {
-        const frt_act *it = &w->acts[i];
-        if (frt_leaf_operand(w, it) == &w->graph->operands[store->access.operand] &&
-            (!it->at.point || !is_home(w, it->at, frt_store_points(w->graph, store), false) ||
-             (it->at.element == at.element && it->at.point == at.point)))
-            loads[count++] = i;
-    }
-    add_after(w, act, loads, count);
-}
-
-static bool go_together(const frt_store *a, const frt_store *b)
-{
-    return a->access.operand == b->access.operand && a->when == b->when;
-}
-
-/* One act writes all the components of an operand in a row. Returns the next store. */
-static int place_stores(frt_worklist *w, int first)
-{
-    const frt_store *stores = w->graph->stores + first;
-    int count = 0, level = stores->when >= 0 ? w->levels[stores->when] : 0;
-    for (; first + count < w->graph->nstores && go_together(stores, stores + count); count++)
-        level = w->levels[stores[count].value] > level ? w->levels[stores[count].value] : level;
-    int points = frt_store_points(w->graph, stores);
-    frt_deal home = deal_in_memory(w, points, stores->access.faces);
-    int time = TICKS * level + (stores->access.faces && w->options.coalesce ? 2 : 0);
-    for (int row = 0; row < home.count; row++) {
-        int *args = FRT_TAKE(w->s, int, count + 1);
-        for (int k = 0; k < count + (stores->when >= 0); k++)
-            args[k] = frt_value_at(
-                w, with_node(home.rows[row], k < count ? stores[k].value : stores->when));
-        frt_add_act(w, (frt_act){FRT_ACT_STORE, home.rows[row], first, count + 1, .time = time,
-                                 .rank = rank_of(points, row)})
-            ->args = args;
-    }
-    return first + count;
 }
 
 static void survey_nodes(frt_worklist *w)
@@ -509,8 +488,8 @@ static void place_level(frt_worklist *w, int level)
             continue;
         frt_deal home = frt_home_of(w, node->points);
         for (int row = 0; row < home.count; row++)
-            if (!look_up(w, with_node(home.rows[row], i))->value)
-                compute(w, with_node(home.rows[row], i), rank_of(node->points, row));
+            if (!look_up(w, frt_with_node(home.rows[row], i))->value)
+                compute(w, frt_with_node(home.rows[row], i), frt_rank_of(node->points, row));
     }
 }
 
@@ -522,13 +501,5 @@ void frt_place_values(frt_worklist *w)
         levels = w->stages[k].level >= levels ? w->stages[k].level + 1 : levels;
     for (int level = 0; level < levels; level++)
         place_level(w, level);
-    for (int store = 0; store < w->graph->nstores;)
-        store = place_stores(w, store);
-    for (int i = 0; i < w->count; i++) {
-        if (w->acts[i].kind != FRT_ACT_STORE)
-            continue;
-        const frt_store *store = &w->graph->stores[w->acts[i].node];
-        if (w->graph->operands[store->access.operand].read)
-            follow_loads(w, i, store);
-    }
+    frt_place_stores(w);
 }

@@ -40,10 +40,11 @@ static int list_streams(frt_schedule *s, bool with_stores, stream **out)
                 (stream){i, NULL, it->points * it->components, (int)frt_kind_bytes(s, FRT_REAL)};
     }
     for (const frt_node *it = graph->nodes; it < graph->nodes + graph->nnodes; it++)
-        if (it->op == FRT_OP_FACE_READ && it->access.component == 0)
+        if (it->op == FRT_OP_FACE_READ && it->access.component == 0 && !frt_is_awaited(graph, it))
             all[count++] = slots_stream(s, &it->access);
     for (const frt_store *it = graph->stores; it < graph->stores + graph->nstores; it++)
-        if (with_stores && it->access.faces && it->access.component == 0 && it->share >= RARE)
+        if (with_stores && it->access.faces && it->access.component == 0 && it->share >= RARE &&
+ graph->operands[it->access.operand].relay != FRT_CLEARED)
             all[count++] = slots_stream(s, &it->access);
     return count;
 }

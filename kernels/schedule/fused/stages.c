@@ -11,6 +11,15 @@ static bool is_in_batch(const frt_graph *graph, const frt_node *node, int other)
     return node->batch && other < graph->nnodes && graph->nodes[other].batch == node->batch;
 }
 
+static int level_of_posts(const frt_worklist *w)
+{
+    int level = 0;
+    for (const frt_store *it = w->graph->stores; it < w->graph->stores + w->graph->nstores; it++)
+        if (w->graph->operands[it->access.operand].relay == FRT_POSTED && w->levels[it->value] > level)
+            level = w->levels[it->value];
+    return level;
+}
+
 /* The values of a loop all come at once, and so do those of a batch. `waits` has a flag for each
  * matrix. */
 static void find_levels(frt_worklist *w, const bool *waits)
@@ -29,6 +38,8 @@ static void find_levels(frt_worklist *w, const bool *waits)
             for (int j = 0; j < it->ninputs; j++)
                 if (w->levels[it->inputs[j]] > w->levels[i])
                     w->levels[i] = w->levels[it->inputs[j]];
+        if (frt_is_awaited(graph, node))
+            w->levels[i] = level_of_posts(w);
         w->levels[i] += joins_points(node) + (node->op == FRT_OP_APPLY && waits[node->index]);
     }
 }
