@@ -3,6 +3,7 @@ local flatten = {}
 
 --- A launch has only so much room for arguments, so any more are compiled in.
 local MOST_CASE_NUMBERS = 80
+local SELDOM = 0.05 -- as the share of a conditional store
 
 ---@class frt.FlatGraph
 ---@field name string
@@ -31,6 +32,7 @@ local MOST_CASE_NUMBERS = 80
 ---@field matrices integer
 ---@field widest integer the most nonzeros in a row of any matrix
 ---@field waits boolean for what other elements post in the same launch
+---@field is_seldom boolean whether few elements store anything
 ---@field staged integer values of an element that go into or come out of matrices
 
 ---@param traced frt.Graph
@@ -165,6 +167,10 @@ function flatten.facts(graph, precision)
   for _, operand in ipairs(graph.operands) do
     facts.points = math.max(facts.points, operand.kind == "matrix" and 1 or operand.points)
     facts.waits = facts.waits or operand.relay == "awaited"
+  end
+  facts.is_seldom = graph.stores ~= nil
+  for _, store in ipairs(graph.stores or {}) do
+    facts.is_seldom = facts.is_seldom and store.when >= 0 and store.share <= SELDOM
   end
   local staged = {}
   for _, node in ipairs(graph.nodes) do

@@ -82,7 +82,10 @@ end
 ---@return integer[]
 local function pencil_teams(device, facts)
   local points = facts.points > 1 and facts.points or math.max(1, facts.face_points)
-  local most = facts.matrices == 0 and 1 or facts.operations > SMALL_KERNEL and MOST_ROWS or 2
+  if facts.is_seldom and facts.matrices == 0 then
+    return { math.min(points, WARP) }
+  end
+  local most = (facts.matrices == 0 or facts.is_seldom) and 1 or facts.operations > SMALL_KERNEL and MOST_ROWS or 2
   local teams = {}
   for rows = 1, MOST_ROWS do
     local team, divides = groups(points, rows), points % rows == 0
@@ -116,6 +119,9 @@ end
 ---@param team integer
 ---@return integer[]
 local function filling_counts(device, facts, team)
+  if facts.is_seldom then -- the few that have work should be done with it soon
+    return { 1 }
+  end
   local grain = facts.lanes == 1 and 1 or QUARTET
   local counts = {}
   for _, warps in ipairs { 2, 4, 1, 3, 7, 8 } do
@@ -153,7 +159,7 @@ end
 local function gpu_mappings(device, facts)
   local column_fits = facts.staged * facts.real_bytes <= LARGEST_COLUMN
   local has_tiles = device.backend == "cuda" and mappings.has_tiles(device)
-    and facts.widest > WIDEST_GATHER and #tile_teams(facts) > 0
+    and facts.widest > WIDEST_GATHER and not facts.is_seldom and #tile_teams(facts) > 0
   local tiles_fit = TILE_SIDE * facts.staged * facts.real_bytes <= device.max_shared
   return those {
     { "column", facts.lanes % (WARP // 2) == 0 and column_fits },
@@ -228,7 +234,9 @@ local function gpu_space(device, facts)
     parameter("stage", nil, function(v)
       return in_stages(v) and is_cuda and device.capability >= 80
     end, { "shared", "async" }),
-    parameter("prefetch", nil, function(v) return in_stages(v) and device.is_nvidia end,
+    parameter("prefetch", nil, function(v) 
+      return in_stages(v) and device.is_nvidia and not facts.is_seldom
+    end,
       large and { 512, 0, -1 } or { 0, 512, -1 }),
     parameter("teams", nil, function(v) return in_large(v) and is_cuda and not facts.waits end,
       { 0, 4 }),

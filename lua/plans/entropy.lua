@@ -19,7 +19,7 @@ local stages = require "frtune.stages"
 
 local entropy = {}
 
-local BROKEN_SHARE = 0.1 -- a guess, for the counts
+local BROKEN_SHARE = 0.02 -- a guess, for the counts
 local NO_BOUND = -1e38
 
 --- Where a filtered solution goes: in a stage, or on being set.
@@ -59,6 +59,26 @@ local function least_of(x)
   return -frt.largest(-x)
 end
 
+--- The least over all the points of some values. On a quadrilateral or hexahedron, a thread may
+--- have a point of each layer, so layers are first compared point by point.
+---@param element frt.Element
+---@param values frt.Real[]
+---@return frt.Real
+local function least_over(element, values)
+  local layer = element.faces[1].points
+  local has_layers = (element.name == "quad" or element.name == "hex") and layer > 1
+  local least = nil
+  for _, x in ipairs(values) do
+    for first = 0, has_layers and x.points - 1 or 0, layer do
+      local part = has_layers and frt.apply(frt.matrix(lists.of(layer, function(i)
+        return lists.of(x.points, function(j) return j == first + i and 1 or 0 end)
+      end)), x) or least_of(x)
+      least = least and frt.min(least, part) or part
+    end
+  end
+  return least_of(least)
+end
+
 --- Whether there are flux points that are no solution points.
 local function checks_faces(element)
   return element.m0.widest > 1
@@ -71,11 +91,10 @@ local function at_check_points(element, u)
   return { u, checks_faces(element) and operators.to_faces(element, faces, u) or nil }
 end
 
----@param limit frt.Limit
+---@param of fun(u: frt.Real[]): frt.Real
 ---@param states frt.Real[][]
-local function least_in(limit, states)
-  local least = least_of(limit.of(states[1]))
-  return states[2] and frt.min(least, least_of(limit.of(states[2]))) or least
+local function least_in(element, of, states)
+  return least_over(element, lists.of(#states, function(i) return of(states[i]) end))
 end
 
 local function is_broken(limits, bound, value_of)
@@ -103,9 +122,15 @@ end
 function entropy.check(plan, element, targets, u, q, outputs)
   local limits, states = plan.physics.limits, at_check_points(element, u)
   outputs.bound = targets.is_fresh and NO_BOUND
-    or frt.min(q.entropy, least_of(q.bounds:read(q.theirs)))
-  outputs.broken = is_broken(limits, outputs.bound, function(it) return least_in(it, states) end)
-  outputs.entropy = least_in(limits[#limits], states)
+    or frt.min(q.entropy, least_over(element, { q.bounds:read(q.theirs) }))
+  -- One reduction serves every limit, since a broken element gets its entropy anew.
+  local others, last = table.move(limits, 1, #limits - 1, 1, {}), limits[#limits]
+  local least = least_in(element, function(state)
+    local breaks_other = is_broken(others, nil, function(it) return it.of(state) end)
+    return frt.select(breaks_other, 2 * NO_BOUND, last.of(state))
+  end, states)
+  outputs.broken = frt.lt(least, last.least(outputs.bound))
+  outputs.entropy = frt.max(least, 0)
   outputs[targets.bounds] = frt.on_faces(q.mine, nil, outputs.entropy)
 end
 
@@ -228,9 +253,9 @@ local function strength(plan, group)
 end
 
 --- Moves a state towards its mean, just far enough to meet each limit in turn.
-local function blend(limits, states, mean, bound)
+local function blend(element, limits, states, mean, bound)
   for _, limit in ipairs(limits) do
-    local least, wanted = least_in(limit, states), limit.least(bound)
+    local least, wanted = least_in(element, limit.of, states), limit.least(bound)
     local share = frt.min(frt.max((least - wanted) / (least - limit.of(mean)), 0), 1)
     share = frt.select(frt.lt(least, wanted), share, 0)
     states = lists.of(#states, function(i)
@@ -257,7 +282,7 @@ local function filtered(plan, element, metrics, q)
     u = modes.scale(room_of(plan, element), it, factors, u)
     u = lists.add(u, lists.subtract(mean, mean_of(u)))
   end
-  return blend(plan.physics.limits, at_check_points(element, u), mean, q.bound)
+  return blend(element, plan.physics.limits, at_check_points(element, u), mean, q.bound)
 end
 
 ---@param targets frt.FilterTargets
@@ -271,7 +296,7 @@ local function limit(targets)
       outputs = { "y", "z", "entropy", targets.state, targets.bounds },
       body = function(q, element, sources)
         local u = filtered(plan, element, geometry.metrics(element, sources.jacobian, q), q)
-        local least = least_in(limits[#limits], at_check_points(element, u))
+        local least = least_in(element, limits[#limits].of, at_check_points(element, u))
         local is_solution = (targets.is_fresh or plan.shu_osher) and 1 or q.last
         local z = lists.of(#u, function(v) return frt.select(is_solution, u[v], q.z[v]) end)
         local on_faces = operators.to_faces(element, operators.all_faces(element), u)

@@ -8,6 +8,7 @@
 --   single      Both sides of a face work out an inviscid flux, so "stage" does it all.
 --
 -- No kernel reads a slot that it writes: one that reads "state" writes "next_state".
+local aliasing = require "plans.aliasing"
 local arrays = require "plans.arrays"
 local entropy = require "plans.entropy"
 local frt = require "frtune"
@@ -107,8 +108,8 @@ local function residual(plan, group, metrics, q, common)
   local u, grad = q.y, physics.viscous and gradient(plan, group, metrics, q) or nil
   local rule, at_flux = element.rule, metrics
   if rule then
-    u = frt.apply(rule.interpolation, u)
-    grad = grad and lists.split(frt.apply(rule.interpolation, lists.join(grad)), element.ndims)
+    u = aliasing.interpolate(element, u)
+    grad = grad and lists.split(aliasing.interpolate(element, lists.join(grad)), element.ndims)
     local source = geometry.sources(group, plan.metrics).volume
     at_flux = { smats = geometry.smats_on_rule(element, source, q) }
   end

@@ -14,6 +14,7 @@ local modes = {}
 ---@field points number[][] for each reference coordinate, its value at each of them
 ---@field interpolation frt.Matrix to them
 ---@field projection frt.Matrix from them, onto the polynomials
+---@field line frt.OnRule? of which it is a tensor product
 
 ---@param space { name: string, order: integer, set: string? } such as an element
 ---@param rule frt.Rule

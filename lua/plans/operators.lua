@@ -207,9 +207,12 @@ end
 ---@param rule? frt.OnRule at whose points the flux is, if not at the solution points
 ---@return frt.Real[]
 function operators.divergence(element, flux, common, rule)
-  if common and (os.getenv("APART") or rule or operators.is_simplex(element)) then
+  if common and (rule or operators.is_simplex(element)) then
     local volume = operators.divergence(element, flux, nil, rule)
     return lists.add(volume, operators.correction(element, common))
+  end
+  if rule and rule.line then
+    return aliasing.divergence(element, flux)
   end
   local families, nodal = operators.face_families(element), element.nodal or element
   local sum = lists.of(#flux[1], function() return 0 end)

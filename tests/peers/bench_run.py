@@ -14,8 +14,11 @@ from contextlib import contextmanager
 from dataclasses import asdict, replace
 from pathlib import Path
 
-from runs.rows import CELLS, ROWS, Row
+from runs import production, rows
+from runs.rows import CELLS, Row
 from runs.timing import Job, OwnRun, PeerRun, RunFailed, Timing
+
+ROWS = rows.ROWS | production.ROWS
 
 failures: list[str] = []
 
@@ -75,13 +78,14 @@ def parse_arguments() -> argparse.Namespace:
     add("--gmsh", default="gmsh", help="the command, unless the folder has cylinder.msh")
     add("--device", default="cuda", choices=["cuda", "opencl", "cpu"])
     add("--only", nargs="+", choices=ROWS, default=list(ROWS))
-    add("--jobs", type=int, default=7, help="PyFR cases to set up at once; all are 7")
+    add("--jobs", type=int, default=7, help="PyFR cases to set up at once")
     add("--same-peers", action="store_true", help="run no PyFR: use the folder's timings, if any")
     add("--tune", metavar="BUDGET", help="tune each case first, into the folder's database")
     add("--warm", action="store_true", help="keep compiled kernels for command-to-exit runs too")
+    add("--keep", action="store_true", help="keep the solutions that the runs write")
     add("--repeats", type=int, default=1, help="of frtune's runs with and without outputs")
     add("--share", type=float, default=1, help="of the published cases' time to run")
-    add("--pyfr-share", type=float, default=1, help="of that, for PyFR from command to exit")
+    add("--pyfr-share", type=float, default=1, help="of that, for PyFR's long runs")
     args = parser.parse_args()
     for name in ("frtune", "data", "published", "folder"):
         setattr(args, name, getattr(args, name).resolve())
@@ -91,17 +95,17 @@ def parse_arguments() -> argparse.Namespace:
 def main() -> int:
     args = parse_arguments()
     args.folder.mkdir(parents=True, exist_ok=True)
-    rows, peer_jobs = [], []
+    chosen, peer_jobs = [], []
     for name in args.only:
         with going_on_after_failure(name):
             row = ROWS[name](name, args)
             peer_jobs += row.peer_jobs()
-            rows.append(row)
+            chosen.append(row)
     if not args.same_peers:
         run_peers(peer_jobs, args)
 
     print("| " + " | ".join(CELLS) + " |\n" + "|---" * len(CELLS) + "|")
-    for row in rows:
+    for row in chosen:
         with going_on_after_failure(row.name):
             print("| " + " | ".join(run_row(row, args)) + " |", flush=True)
     return 1 if failures else 0

@@ -175,7 +175,9 @@ static void lower_barrier(lowerer *x, frt_reach reach, bool is_first)
 static void lower_body(lowerer *x)
 {
     frt_worklist *w = x->w;
-    bool is_first = true, may_skip = frt_skip_idle_block(&x->l);
+    bool is_first = true, may_skip = w->options.solo && frt_common_flag(w->graph);
+    if (may_skip)
+        frt_if_flagged(&x->l);
     if (!w->options.solo && !w->options.looped)
         frt_load_all_links(&x->l);
     if (!w->options.solo && w->options.prefetch >= 0)
@@ -257,16 +259,12 @@ static void lower_for_columns(lowerer *x, frt_ref begin, frt_ref end)
         frt_end(s);
 }
 
-static void lower_for_teams(lowerer *x, frt_ref begin, frt_ref end)
+/* Sets the block's first element, in a loop if blocks stay. */
+static void enter_block(frt_lowering *l, frt_ref begin, frt_ref end)
 {
-    frt_schedule *s = x->s;
-    frt_lowering *l = &x->l;
-    const frt_options *o = &x->w->options;
-    s->elements_per_block = o->elements;
+    frt_schedule *s = l->s;
+    const frt_options *o = &l->w->options;
     s->max_blocks = (int64_t)o->resident * s->device->units;
-    if (x->w->buffer_size > 0)
-        l->buffer = frt_declare_array(s, FRT_SHARED, x->w->buffer_size);
-    l->who = frt_builtin(s, FRT_THREAD);
     l->step = s->graph->is_backward && s->max_blocks == 0 && !s->in_order ? -1 : 1;
     frt_ref block = frt_builtin(s, FRT_BLOCK);
     if (l->step < 0)
@@ -275,14 +273,30 @@ static void lower_for_teams(lowerer *x, frt_ref begin, frt_ref end)
     if (s->max_blocks > 0)
         l->first = frt_for(s, l->first, end,
                            frt_by(s, frt_builtin(s, FRT_BLOCKS), FRT_OP_MUL, o->elements), 1);
+}
+
+static void lower_for_teams(lowerer *x, frt_ref begin, frt_ref end)
+{
+    frt_schedule *s = x->s;
+    frt_lowering *l = &x->l;
+    const frt_options *o = &x->w->options;
+    int flags = frt_common_flag(s->graph) ? FRT_FLAGGED_TURNS : 0;
+    s->elements_per_block = o->elements * (flags > 0 ? flags : 1);
+    if (x->w->buffer_size + flags > 0)
+        l->buffer = frt_declare_array(s, FRT_SHARED, x->w->buffer_size + flags);
+    l->who = frt_builtin(s, FRT_THREAD);
+    if (flags > 0)
+        frt_for_flagged(l, frt_past(s, l->buffer, x->w->buffer_size));
+    else
+        enter_block(l, begin, end);
     if (o->elements > 1)
         l->last = frt_convert(s, FRT_INT,
                               frt_by(s, frt_by(s, frt_sub(s, end, l->first), FRT_OP_SUB, 1),
                                      FRT_OP_MIN, o->elements - 1));
     lower_body(x);
-    if (s->max_blocks > 0 && l->buffer)
+    if (s->scope && x->w->buffer_size > 0) /* before the next turn fills the buffers again */
         frt_barrier(s, FRT_BLOCK_WIDE);
-    if (s->max_blocks > 0)
+    while (s->scope)
         frt_end(s);
 }
 

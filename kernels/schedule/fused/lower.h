@@ -20,6 +20,7 @@ typedef struct frt_lowering {
 
 /* lower_memory.c */
 
+frt_ref frt_point_address(frt_schedule *s, int operand, frt_ref element, int component, frt_ref point);
 frt_ref frt_lower_leaf(frt_lowering *l, const frt_act *act);
 frt_ref frt_lower_point(frt_lowering *l, const frt_spread *at, const frt_access *access,
                         frt_ref point); /* loads that one point of a field */
@@ -31,9 +32,18 @@ frt_ref frt_is_in_range(frt_lowering *l, const frt_spread *at, int lane);
 frt_ref frt_read_faces(frt_lowering *l, const frt_node *node, const frt_spread *at, frt_way way);
 frt_ref frt_element_of(frt_lowering *l, const frt_spread *at, int lane);
 
-/* Where one flag decides all of an element's stores, this opens a branch that a block takes only if
-   some element has it set. Returns whether it did. */
-bool frt_skip_idle_block(frt_lowering *l);
+/* lower_idle.c */
+
+/* The field of one point that is the condition of every store, and that none changes; or NULL. */
+const frt_access *frt_common_flag(const frt_graph *graph);
+
+/* Opens a branch that a vector, or a thread with an element of its own, takes if it has a flag. */
+void frt_if_flagged(frt_lowering *l);
+
+/* A block of teams has so many turns, and looks at the flags of all at once. This opens a loop and
+   a branch for those that have any, and sets `first`. `flags` has room for a real for each. */
+enum { FRT_FLAGGED_TURNS = 32 };
+void frt_for_flagged(frt_lowering *l, frt_ref flags);
 
 /* lower_faces.c */
 
@@ -56,6 +66,10 @@ frt_ref frt_lower_coef(frt_lowering *l, const frt_coef *coef, frt_access_hint hi
 frt_ref frt_truth_of(frt_schedule *s, frt_ref real);
 void frt_lower_arithmetic(frt_lowering *l, const frt_act *act, const frt_ref *args,
                           frt_ref *results);
+
+/* lower_loop.c */
+
+void frt_lower_loop(frt_lowering *l, const frt_act *act, const frt_ref *args, frt_ref *results);
 
 /* relay.c */
 

@@ -1,6 +1,5 @@
-/* The statements that compute: pointwise nodes, loops of the graph, and matrices. */
+/* The statements that compute: pointwise nodes and matrices. */
 #include "kernels/schedule/fused/lower.h"
-#include "kernels/schedule/fused/place.h"
 
 enum { SHORTEST_FACTORED = 4 };
 
@@ -38,37 +37,6 @@ frt_ref frt_lower_node(frt_schedule *s, const frt_node *node, const frt_ref *inp
         return node->ninputs == 1 ? frt_unary(s, node->op, inputs[0])
                                   : frt_binary_op(s, node->op, inputs[0], inputs[1]);
     }
-}
-
-static void lower_loop(frt_lowering *l, const frt_act *act, const frt_ref *args, frt_ref *results)
-{
-    frt_schedule *s = l->s;
-    const frt_node *nodes = s->graph->nodes;
-    frt_loop_nodes loop = frt_graph_loop(s->graph, act->node);
-    frt_ref *values = FRT_TAKE(s, frt_ref, loop.end), *variables = FRT_TAKE(s, frt_ref, loop.end);
-    int *taken = NULL;
-    for (int j = frt_loop_inputs(l->w, act->node, &taken) - 1; j >= 0; j--)
-        values[taken[j]] = args[j];
-    for (int i = loop.first; i < loop.finals; i++)
-        if (nodes[i].op == FRT_OP_CARRIED)
-            variables[i] =
-                frt_variable(s, frt_reals(l->w->options.lanes), values[nodes[i].inputs[0]]);
-    frt_ref turn = frt_count_to(s, nodes[loop.first].turns, 1);
-    for (int i = loop.first; i < loop.finals; i++) {
-        frt_ref inputs[FRT_MAX_INPUTS] = {0};
-        for (int j = 0; j < nodes[i].ninputs; j++)
-            inputs[j] = values[nodes[i].inputs[j]];
-        if (nodes[i].op == FRT_OP_AT_TURN)
-            values[i] = frt_lower_point(l, &act->at, &nodes[i].access, turn);
-        else if (nodes[i].turns > 0)
-            values[i] =
-                variables[i] ? frt_recall(s, variables[i]) : frt_lower_node(s, &nodes[i], inputs);
-    }
-    for (int i = loop.finals; i < loop.end; i++)
-        frt_assign(s, variables[nodes[i].inputs[0]], values[nodes[i].inputs[1]]);
-    frt_end(s);
-    for (int i = loop.finals; i < loop.end; i++)
-        results[i - loop.finals] = frt_recall(s, variables[nodes[i].inputs[0]]);
 }
 
 frt_ref frt_lower_coef(frt_lowering *l, const frt_coef *coef, frt_access_hint hint)
@@ -309,7 +277,7 @@ void frt_lower_arithmetic(frt_lowering *l, const frt_act *act, const frt_ref *ar
     else if (act->kind == FRT_ACT_PANEL)
         lower_panel(l, act, results);
     else if (l->s->graph->nodes[act->node].op == FRT_OP_FINAL)
-        lower_loop(l, act, args, results);
+        frt_lower_loop(l, act, args, results);
     else
         *results = frt_lower_node(l->s, &l->s->graph->nodes[act->node], args);
 }

@@ -45,7 +45,7 @@ frt_ref frt_is_in_range(frt_lowering *l, const frt_spread *at, int lane)
                     l->w->options.solo ? frt_binary_op(l->s, FRT_OP_LE, l->from, place) : 0);
 }
 
-static frt_ref point_address(frt_schedule *s, int operand, frt_ref element, int component,
+frt_ref frt_point_address(frt_schedule *s, int operand, frt_ref element, int component,
                              frt_ref point)
 {
     frt_ref row =
@@ -58,7 +58,7 @@ static frt_ref point_address(frt_schedule *s, int operand, frt_ref element, int 
 static frt_ref field_address(frt_lowering *l, const frt_spread *at, int operand, int component)
 {
     frt_ref element = l->w->options.solo ? l->first : frt_element_of(l, at, 0);
-    return point_address(l->s, operand, element, component, entry(l, at->point));
+    return frt_point_address(l->s, operand, element, component, entry(l, at->point));
 }
 
 frt_ref frt_read_faces(frt_lowering *l, const frt_node *node, const frt_spread *at, frt_way way)
@@ -136,39 +136,9 @@ frt_ref frt_lower_point(frt_lowering *l, const frt_spread *at, const frt_access 
 {
     frt_way way = {.width = l->w->options.lanes};
     frt_ref element = l->w->options.solo ? l->first : frt_element_of(l, at, 0);
-    frt_ref address = point_address(l->s, access->operand, element, access->component, point);
+    frt_ref address = frt_point_address(l->s, access->operand, element, access->component, point);
     return way.width > 1 && l->s->graph->lanes == 0 ? load_from_row(l, address, way)
                                                     : frt_load(l->s, address, way);
-}
-
-/* The field of one point that is the condition of every store, and that none of them changes. */
-static const frt_access *common_condition(const frt_graph *graph)
-{
-    int when = graph->stores->when;
-    for (int i = 0; i < graph->nstores; i++)
-        if (when < 0 || graph->stores[i].when != when)
-            return NULL;
-    const frt_node *node = &graph->nodes[when];
-    bool is_flag = node->op == FRT_OP_LOAD && node->points == 1 &&
-                   !graph->operands[node->access.operand].written;
-    return is_flag ? &node->access : NULL;
-}
-
-bool frt_skip_idle_block(frt_lowering *l)
-{
-    frt_schedule *s = l->s;
-    const frt_access *flag = common_condition(s->graph);
-    if (!flag)
-        return false;
-    frt_ref any = frt_variable(s, frt_reals(1), frt_real(s, 0));
-    frt_ref place = frt_for(s, l->from, frt_by(s, l->last, FRT_OP_ADD, 1), frt_int(s, 1), 0);
-    frt_ref address = point_address(s, flag->operand, frt_add(s, l->first, place), flag->component,
-                                    frt_int(s, 0));
-    frt_ref size = frt_unary(s, FRT_OP_ABS, frt_load(s, address, (frt_way){0}));
-    frt_assign(s, any, frt_binary_op(s, FRT_OP_ADD, frt_recall(s, any), size));
-    frt_end(s);
-    frt_if(s, frt_truth_of(s, frt_recall(s, any)));
-    return true;
 }
 
 void frt_lower_copy(frt_lowering *l, const frt_act *act)

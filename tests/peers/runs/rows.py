@@ -19,6 +19,25 @@ def compare_rows(own: Timing, peer: Timing, row: int) -> str:
     return f"rows {row} differ by {difference:.0e}"
 
 
+def time_loop(timing: Timing) -> tuple[float, int]:
+    """The seconds of a step, and over how many. The first row of a table comes during the start-up,
+    and the last as the run winds up."""
+    last = len(timing.rows) - 2
+    steps = (last - 1) * timing.period
+    return timing.between(1, last) / steps, steps
+
+
+def step_cells(own: Timing, peer: Timing | None) -> list[str]:
+    ours, steps = time_loop(own)
+    mine, notes = f"{ours * 1e3:.4g} ms a step", f"over {steps} steps"
+    if not peer:
+        return ["", mine, "", notes]
+    theirs, steps = time_loop(peer)
+    notes += f", PyFR's over {steps}; "
+    notes += compare_rows(own, peer, min(len(own.rows), len(peer.rows)) - 2)
+    return [f"{theirs * 1e3:.4g} ms a step", mine, f"{theirs / ours:.2f}", notes]
+
+
 class Row:
     title: str
 
@@ -56,28 +75,27 @@ class Aerofoil(Published):
     title = "Aerofoil, less its turbulence and writer: the time loop"
     source = "triangular-aerofoil"
     END = 0.015  # of the published 5
+    LONGER = 5  # frtune's run, so that it too lasts some seconds
+
+    def change(self, case: Case) -> None:
+        case.remove_section("solver-plugin-turbulence")
+
+    def job(self, end: float) -> Job:
+        case = self.case()
+        self.change(case)
+        case.remove_section("soln-plugin-writer")
+        case[CLOCK]["tend"] = repr(end * self.args.share)
+        forces = case["soln-plugin-fluidforce-airfoil"]
+        return Job(self.name, self.mesh(), case, forces["file"], forces.getint("nsteps", 1))
 
     def own_jobs(self) -> list[Job]:
-        case = self.case()
-        case.remove_section("solver-plugin-turbulence")
-        case.remove_section("soln-plugin-writer")
-        case[CLOCK]["tend"] = repr(self.END * self.args.share)
-        forces = case["soln-plugin-fluidforce-airfoil"]
-        return [Job(self.name, self.mesh(), case, forces["file"], forces.getint("nsteps", 1))]
+        return [self.job(self.LONGER * self.END)]
 
-    peer_jobs = own_jobs
+    def peer_jobs(self) -> list[Job]:
+        return [self.job(self.END)]
 
     def cells(self, own: list[Timing], peer: list[Timing]) -> list[str]:
-        """The first row of forces comes during the start-up, and the last as the run winds up."""
-        last = min(len(it.rows) for it in own + peer) - 2
-        steps = (last - 1) * own[0].period
-        ours = own[0].between(1, last) / steps
-        mine, notes = f"{ours * 1e3:.4g} ms a step", f"over {steps} steps"
-        if not peer:
-            return ["", mine, "", notes]
-        theirs = peer[0].between(1, last) / steps
-        notes += f"; {compare_rows(own[0], peer[0], last)}"
-        return [f"{theirs * 1e3:.4g} ms a step", mine, f"{theirs / ours:.2f}", notes]
+        return step_cells(own[0], peer[0] if peer else None)
 
 
 class CommandToExit(Published):

@@ -108,7 +108,7 @@ class Run:
         finally:
             stop.set()
             watcher.join()
-            for suffix in ("h5", "vtu", "pyfrs", "pyfrm"):
+            for suffix in () if self.args.keep else ("h5", "vtu", "pyfrs", "pyfrm"):
                 for path in self.folder.glob(f"*.{suffix}"):
                     path.unlink()
 
