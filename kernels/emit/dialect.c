@@ -16,7 +16,7 @@ static const frt_dialect dialects[] = {
             .pack_close = "}",
             .single = "f",
             .barriers = {[FRT_FENCE] = "__atomic_thread_fence(__ATOMIC_SEQ_CST);"},
-            .wait = "for (; $0; $0 && sched_yield()) {",
+            .wait = "for (; $0; sched_yield()) {",
         },
     [FRT_CUDA] =
         {

@@ -30,6 +30,7 @@ static const char *const cache_hints[][3] = {
     [FRT_ONCE] = {".cs", ".cs", ".cs"},
     [FRT_BYPASS] = {".nc.L1::no_allocate", ".L1::no_allocate"},
     [FRT_BYPASS_WIDE] = {".nc.L1::no_allocate.L2::256B", ".L1::no_allocate.L2::256B"},
+    [FRT_RELAXED] = {".relaxed.gpu", ".relaxed.gpu", ".relaxed.gpu"},
     [FRT_THROUGH] = {[2] = ".wt"},
 };
 

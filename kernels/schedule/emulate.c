@@ -7,7 +7,7 @@
 #include "kernels/graph/interpret.h"
 #include "kernels/schedule/walk.h"
 
-enum { PAGE = 4096, IN_BULK = -1 };
+enum { PAGE = 4096 };
 
 /* One access. A party is a block, or a turn of a loop that OpenMP shares out; 0 is none. */
 typedef struct visit {
@@ -27,7 +27,7 @@ typedef struct array {
     history *histories;   /* NULL if it is constant */
 } array;
 
-/* A value on its way to shared memory. */
+/* A value on its way to shared memory. The group of a bulk copy is minus its counter's address. */
 typedef struct copy {
     int64_t to, from, group;
     int thread;
@@ -193,15 +193,16 @@ static void start_copy(emulator *e, frt_ref at, int thread, int64_t bytes, int64
     }
 }
 
-/* What the copy engine has brought, every thread that waited for it sees. */
+/* What the copy engine has brought, every thread that waited for it sees, and may overwrite. */
 static void finish_copies(emulator *e, frt_ref at)
 {
     const frt_statement *wait = &e->w.s->statements[at];
     size_t kept = 0;
     for (copy *it = e->copies; it < e->copies + e->ncopies; it++) {
-        bool is_bulk = it->group == IN_BULK;
+        bool is_bulk = it->group < 0;
         if (is_bulk != (wait->code == FRT_ARRIVE) || !e->w.active[it->thread] ||
-            (!is_bulk && it->group >= e->groups[it->thread] - wait->number)) {
+            (is_bulk ? it->group != -frt_walk_address(&e->w, at, 0, 0, it->thread)
+                     : it->group >= e->groups[it->thread] - wait->number)) {
             e->copies[kept++] = *it;
             continue;
         }
@@ -210,7 +211,9 @@ static void finish_copies(emulator *e, frt_ref at)
             &to->histories[frt_address_bytes(it->to) / frt_kind_bytes(e->w.s, FRT_REAL)];
         past->is_awaited = false;
         frt_word word = {0};
-        touch(e, at, it->thread, it->from, &word, false);
+        history *source = touch(e, at, it->thread, it->from, &word, false);
+        for (int i = 0; is_bulk && source && i < FRT_COUNT(source->reads); i++)
+            source->reads[i].time = -1;
         touch(e, at, it->thread, it->to, &word, true);
         past->write.party = is_bulk ? 0 : past->write.party;
     }
@@ -276,7 +279,7 @@ static void act(emulator *e, frt_ref at, int thread)
         start_copy(e, at, thread, it->number, e->groups[thread]);
     } else if (it->code == FRT_BULK_COPY) {
         e->expected -= frt_word_of(w, it->args[2], thread, 0)->whole;
-        start_copy(e, at, thread, frt_word_of(w, it->args[2], thread, 0)->whole, IN_BULK);
+        start_copy(e, at, thread, frt_word_of(w, it->args[2], thread, 0)->whole, -frt_walk_address(w, at, 3, 0, thread));
     } else if (it->code == FRT_EXPECT) {
         e->expected += frt_word_of(w, it->args[1], thread, 0)->whole;
     } else if (it->code == FRT_COMMIT) {
@@ -307,6 +310,8 @@ static void visit_statement(frt_walker *w, frt_ref at)
         open_array(e, at);
     if (it->code == FRT_BARRIER || it->code == FRT_TILE || it->code == FRT_SHUFFLE)
         check_together(e, at, holds_block ? w->s->threads : FRT_TILE_LANES);
+    if (it->code == FRT_BLOCK && w->s->in_order && it->scope)
+        fail(e, at, 0, "a block must take its number once, with all its threads");
     e->time += it->code == FRT_BARRIER;
     e->block_barrier = holds_block ? e->time : e->block_barrier;
     if (it->code == FRT_WAIT || it->code == FRT_ARRIVE)

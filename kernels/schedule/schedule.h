@@ -101,13 +101,14 @@ typedef enum frt_opcode {
 
 typedef enum frt_access_hint {
     FRT_PLAIN,
-    FRT_AGAIN, /* volatile: to keep a register free, or for another block to see it at once */
+    FRT_AGAIN, /* volatile: to keep a register free, or for another CPU thread to see it */
     /* NVIDIA's. These stay in the order in which they are written. */
     FRT_CACHED,
     FRT_IN_L2,
     FRT_ONCE,
     FRT_BYPASS,
     FRT_BYPASS_WIDE,
+    FRT_RELAXED, /* coherent among all blocks */
     FRT_THROUGH,
     FRT_STREAMED /* a CPU's store past the cache, to an aligned address */
 } frt_access_hint;

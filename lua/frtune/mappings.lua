@@ -174,6 +174,7 @@ end
 local function gpu_space(device, facts)
   local has_matrices, large = facts.matrices > 0, facts.operations > SMALL_KERNEL
   local is_cuda, dense = device.backend == "cuda", facts.widest > WIDEST_GATHER
+  local has_bulk = device.capability >= 90 and facts.lanes == 1 and not facts.is_seldom
   local cramped = facts.staged * facts.real_bytes > device.max_shared
 
   ---@param name string
@@ -233,7 +234,7 @@ local function gpu_space(device, facts)
     end, { "shared", "shuffle" }),
     parameter("stage", nil, function(v)
       return in_stages(v) and is_cuda and device.capability >= 80
-    end, { "shared", "async" }),
+    end, { "shared", "async", has_bulk and "bulk" or nil }),
     parameter("prefetch", nil, function(v) 
       return in_stages(v) and device.is_nvidia and not facts.is_seldom
     end,

@@ -36,6 +36,7 @@ local OPTIONS = {
 }
 
 local MOST_COLUMN_POINTS = 16
+local LEAST_SPREAD = 4 -- launches: a meeting of the branches takes about as long as two
 
 --- Elements of one shape that run the same kernels.
 ---@class frt.Group
@@ -249,7 +250,7 @@ end
 
 --- All that leads to the flux on a boundary or for another rank is a chain of small launches. It
 --- runs on the first branch, while the other groups keep the device busy. Where there are no
---- others, as on a small mesh, each link of the chain is spread over the branches.
+--- others, a link of the chain that is wide enough is spread over the branches.
 ---@param plan frt.Plan
 ---@param boundary_states frt.Launch[]
 ---@param ending frt.KernelMaker[] what follows the common flux
@@ -260,7 +261,7 @@ local function stage(plan, boundary_states, ending)
   local makers = plan.cut == "single" and {} or kind.before_flux(plan)
   local free = on_groups(plan, makers, function(it) return is_local(it) and not it.has_boundary end)
   local function link(launches)
-    return (#free > 0 or #launches < 2) and launches
+    return (#free > 0 or #launches < LEAST_SPREAD) and launches
       or lists.join { meet, side_by_side(plan, launches), meet }
   end
   local relayed = on_groups(plan, ending, is_relayed)

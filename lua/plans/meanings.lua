@@ -22,6 +22,11 @@ local ARRAYS = {
   next_state = "The new y on the faces, which is the next stage's `state`.",
   flux = "A side's share of the common flux out of its element, scaled by the area.",
   ["flux.other"] = "Other slots of the array `flux`.",
+  ["flux.posted"] = "The array `flux`: the common flux on the faces that an element owns.",
+  ["flux.awaited"] = "The same array, on its other faces. Where flag 4 of `owner` is set, the slot "
+    .. "must hold +0 at the launch, and its owner must come earlier in the same launch. Only one "
+    .. "launch of this kernel may run at a time.",
+  ["flux.cleared"] = "The same array. The slots with flag 4 are set to +0 again.",
   face_gradient = "The gradient on the faces, in the order of a field's; then the element's "
     .. "artificial viscosity, if the case has any.",
   smats = "Component k * dimensions + i is J times the derivative of reference coordinate k along "

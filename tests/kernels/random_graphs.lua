@@ -2,6 +2,8 @@
 local frt = require "frtune"
 local lists = require "frtune.lists"
 
+local LEAST_DOUBLE = 2 ^ -1074
+
 local state = 1
 
 local function below(count)
@@ -64,9 +66,19 @@ local OPERATIONS = {
     end)
     return ends[1] - ends[2]
   end,
+  function(a, b) -- its first choice is long enough for a branch, and shares a value with the other
+    return frt.loop(4, { a }, function(x, turn)
+      local shared = frt.sin(x[1] + b)
+      local long = shared
+      for k = 1, 12 do
+        long = 0.5 * long + shared / k
+      end
+      return { frt.select(frt.lt(turn, 2.5 + frt.lt(b, 1)), long, 0.25 * shared) }
+    end)[1]
+  end,
 }
 
-local function random_body(points, face_points, faces)
+local function random_body(points, face_points, faces, is_flagged)
   return function(q)
     local at = { [1] = { q.weight, q.scale }, [points] = { q.u[1], q.u[2], q.total } }
     at[face_points] = lists.join { at[face_points] or {}, q.slots:read(q.from, faces) }
@@ -109,6 +121,13 @@ local function random_body(points, face_points, faces)
     end
     local function latest(count) return at[count][#at[count]] end
     local sent = frt.on_faces(q.to, faces, { latest(face_points), pick(face_points) })
+    if is_flagged then
+      return {
+        total = frt.only_when(q.flag, pick(points) + latest(1)),
+        result = frt.only_when(q.flag, latest(points)),
+        weight = frt.only_when(q.flag, latest(1)), sent = frt.only_when(q.flag, sent),
+      }
+    end
     return {
       total = pick(points) + latest(1),
       result = frt.only_when(below(2) == 0 and q.scale or frt.lt(q.u[1], 1), latest(points)),
@@ -133,13 +152,14 @@ local function random_kernel(seed)
       frt.field("u", { points = points, components = 2 }), total, weight, frt.constant "scale",
       frt.slots("slots", 2), frt.links "from", frt.links("to", { aligned = seed % 2 == 0 }),
       frt.runtime_matrix("given", { pattern = filled(points, face_points, one_of { 10, 100 }) }),
+      frt.field("flag", { valid = { 0, LEAST_DOUBLE } }), -- so it is 0 for half of the elements
       frt.runtime_matrix("line", { rows = 4, cols = 4 }),
     },
     outputs = { total, weight, frt.field("result", { points = points }), frt.slots("sent", 2) },
     faces = lists.of(3, function(f) return random_face(sizes[f]) end),
     lanes = one_of { 0, 1, 1, 8, 32 },
     backward = seed % 5 < 2,
-    body = random_body(points, face_points, faces),
+    body = random_body(points, face_points, faces, seed % 9 == 1),
   }
 end
 
@@ -155,10 +175,10 @@ local SETTINGS = {
   { "team", { 4, 20, 64 } }, { "spare", { 0, 28 } },
 }
 
-local function random_variant(seed, mapping, has_async)
+local function random_variant(seed, mapping, has_async, has_bulk)
   state = ~seed
   local text = ("mapping=%s,stage=%s"):format(mapping,
-    has_async and below(3) == 0 and "async" or "shared")
+    has_bulk and below(2) == 0 and "bulk" or has_async and below(3) == 0 and "async" or "shared")
   for _, setting in ipairs(SETTINGS) do
     local value = one_of(setting[2])
     if mapping == "tile" and setting[1] == "block" then

@@ -100,7 +100,8 @@ static bool try_seed(const bench *it, lua_State *lua, int seed, const char *mapp
     lua_pushinteger(lua, seed);
     lua_pushstring(lua, mapping);
     lua_pushboolean(lua, info->language == FRT_CUDA);
-    assert_succeeds(frt_lua_call(lua, 3, 1, &err));
+    lua_pushboolean(lua, info->capability >= FRT_HAS_BULK && description.graph.lanes == 1);
+    assert_succeeds(frt_lua_call(lua, 4, 1, &err));
     assert_succeeds(frt_variant_parse(lua_tostring(lua, -1), &trial.variant, &err));
     lua_pop(lua, 1);
     bool fits = it->check(it, &trial);

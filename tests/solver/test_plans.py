@@ -47,6 +47,7 @@ def compare_with_chain(frtune, device, shape, order, beta, plan):
     assert abs(expected) > 1e-5
     assert change == pytest.approx(expected, abs=1e-13)
     assert any("-owns" in name for name in kernels) == ("-grouped" in plan)
+    assert any("-relayed" in name for name in kernels) == ("-relayed" in plan)
 
 
 @pytest.mark.unsanitized
@@ -62,6 +63,8 @@ def compare_with_chain(frtune, device, shape, order, beta, plan):
         ("cpu", "pri", 1, EULER, "fused-single"),
         ("cpu", "quad", 2, 0.2, "fused-recomputed-grouped"),
         ("cpu", "tri", 2, -0.5, "fused-recomputed-composed-grouped"),
+        ("cpu", "quad", 2, -0.5, "fused-mixed-relayed-grouped"),
+        ("cpu", "quad", 2, EULER, "fused-recomputed-relayed-grouped"),
         ("opencl", "quad", 2, 0.5, "fused-mixed-grouped"),
     ],
 )
@@ -87,6 +90,8 @@ def test_fused_plans_agree_with_the_chain(frtune, need_device, backend, shape, o
         ("tet", 4, EULER, "fused-single"),
         ("hex", 3, 0.5, "fused-recomputed-grouped"),
         ("tet", 2, 0.5, "fused-recomputed-composed-grouped"),
+        ("hex", 3, 0.5, "fused-recomputed-relayed-grouped"),
+        ("quad", 4, EULER, "fused-relayed-grouped"),
     ],
 )
 def test_every_shape_is_fused_on_cuda(frtune, need_device, shape, order, beta, plan):
@@ -107,6 +112,8 @@ def test_an_unknown_plan_is_refused(frtune):
     assert "starts with chain or fused" in frtune.refuses("solve", case, "--plan", "fast")
     assert "no option 'tight'" in frtune.refuses("tune", case, "--plan", "fused-tight")
     assert "needs an inviscid system" in frtune.refuses("solve", case, "--plan", "fused-single")
+    two_sided = write_channel("case.ldg_beta = 0")
+    assert "ldg-beta = 0.5 or -0.5" in frtune.refuses("solve", two_sided, "--plan", "fused-relayed")
     assert not Path("frtune.db").exists()
 
 

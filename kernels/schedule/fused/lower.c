@@ -172,6 +172,32 @@ static void lower_barrier(lowerer *x, frt_reach reach, bool is_first)
         frt_barrier(x->s, reach);
 }
 
+/* The operand of a field that the act loads or stores, if its bulk copy is on its way; or -1. */
+static int awaited_field(const lowerer *x, const frt_act *act)
+{
+    const frt_graph *graph = x->w->graph;
+    int operand = act->kind == FRT_ACT_STORE  ? graph->stores[act->node].access.operand
+                  : frt_leaf_operand(x->w, act) ? graph->nodes[act->node].access.operand
+                                                : -1;
+    return operand >= 0 && x->l.is_on_its_way[operand] ? operand : -1;
+}
+
+/* All the threads wait for a copy, so a run of acts ends where one is first needed. */
+static int end_of_run(lowerer *x, int first, frt_tuple crew)
+{
+    frt_worklist *w = x->w;
+    int end = first;
+    for (; end < w->count && w->acts[end].kind != FRT_ACT_BARRIER &&
+           frt_crew(w, w->acts[end].at.element) == crew; end++) {
+        int field = awaited_field(x, &w->acts[end]);
+        if (field >= 0 && end > first && !w->options.looped)
+            break;
+        if (field >= 0)
+            frt_await_bulk_copy(&x->l, field);
+    }
+    return end;
+}
+
 static void lower_body(lowerer *x)
 {
     frt_worklist *w = x->w;
@@ -180,6 +206,8 @@ static void lower_body(lowerer *x)
         frt_if_flagged(&x->l);
     if (!w->options.solo && !w->options.looped)
         frt_load_all_links(&x->l);
+    if (w->options.bulk)
+        frt_start_bulk_copies(&x->l);
     if (!w->options.solo && w->options.prefetch >= 0)
         frt_prefetch_fields(&x->l);
     for (int first = 0, end = 1; first < w->count; first = end++) {
@@ -189,14 +217,14 @@ static void lower_body(lowerer *x)
             continue;
         }
         frt_tuple crew = frt_crew(w, w->acts[first].at.element);
-        while (end < w->count && w->acts[end].kind != FRT_ACT_BARRIER &&
-               frt_crew(w, w->acts[end].at.element) == crew)
-            end++;
+        end = end_of_run(x, first, crew);
         if (w->options.looped)
             lower_in_loop(x, first, end, frt_tuple_length(w, crew));
         else
             lower_under_condition(x, first, end, crew);
     }
+    for (int i = 0; i < w->graph->noperands; i++) /* no copy may outlast its block */
+        frt_await_bulk_copy(&x->l, i);
     if (may_skip)
         frt_end(x->s);
 }
@@ -282,8 +310,9 @@ static void lower_for_teams(lowerer *x, frt_ref begin, frt_ref end)
     const frt_options *o = &x->w->options;
     int flags = frt_common_flag(s->graph) ? FRT_FLAGGED_TURNS : 0;
     s->elements_per_block = o->elements * (flags > 0 ? flags : 1);
-    if (x->w->buffer_size + flags > 0)
-        l->buffer = frt_declare_array(s, FRT_SHARED, x->w->buffer_size + flags);
+    int64_t room = frt_bulk_place(x->w, s->graph->noperands) + flags;
+    if (room > 0)
+        l->buffer = frt_declare_array(s, FRT_SHARED, room);
     l->who = frt_builtin(s, FRT_THREAD);
     if (flags > 0)
         frt_for_flagged(l, frt_past(s, l->buffer, x->w->buffer_size));
@@ -329,6 +358,8 @@ void frt_lower_acts(frt_worklist *w)
             x.last_use[w->acts[i].args[j] > 0 ? w->acts[i].args[j] : 0] = i;
     lower_uniforms(&x);
     frt_ref begin = frt_formal_of(s, FRT_BEGIN, 0), end = frt_formal_of(s, FRT_RANGE_END, 0);
+    if (s->in_order && s->device->language != FRT_C) /* its ticket, which it may take only once */
+        frt_builtin(s, FRT_BLOCK);
     if (s->device->language == FRT_C)
         lower_for_cpu(&x, begin, end);
     else if (w->options.solo)

@@ -16,6 +16,7 @@ typedef struct frt_lowering {
     int step;                /* 1; or -1, where blocks go from the last element to the first */
     frt_ref *later_links;    /* of the slots to be prefetched */
     frt_ref is_whole, spare; /* of a vector; and room for those that are not */
+    bool is_on_its_way[FRT_MAX_OPERANDS]; /* in a bulk copy that nothing has waited for */
 } frt_lowering;
 
 /* lower_memory.c */
@@ -32,10 +33,15 @@ frt_ref frt_is_in_range(frt_lowering *l, const frt_spread *at, int lane);
 frt_ref frt_read_faces(frt_lowering *l, const frt_node *node, const frt_spread *at, frt_way way);
 frt_ref frt_element_of(frt_lowering *l, const frt_spread *at, int lane);
 
-/* lower_idle.c */
+/* lower_bulk.c */
 
-/* The field of one point that is the condition of every store, and that none changes; or NULL. */
-const frt_access *frt_common_flag(const frt_graph *graph);
+/* Where an operand's copy starts in shared memory; past the last operand, where all end. */
+int64_t frt_bulk_place(const frt_worklist *w, int operand);
+void frt_start_bulk_copies(frt_lowering *l);
+void frt_await_bulk_copy(frt_lowering *l, int operand); /* with all threads, if it has one */
+frt_ref frt_bulk_address(frt_lowering *l, const frt_spread *at, const frt_access *access);
+
+/* lower_idle.c */
 
 /* Opens a branch that a vector, or a thread with an element of its own, takes if it has a flag. */
 void frt_if_flagged(frt_lowering *l);
@@ -74,6 +80,7 @@ void frt_lower_loop(frt_lowering *l, const frt_act *act, const frt_ref *args, fr
 /* relay.c */
 
 void frt_lower_await(frt_lowering *l, const frt_act *act, const frt_ref *looks, frt_ref *results);
+frt_access_hint frt_relay_hint(const frt_schedule *s);
 frt_ref frt_never_blank(frt_schedule *s, frt_ref value);
 
 /* prefetch.c */

@@ -115,9 +115,13 @@ frt_ref frt_lower_leaf(frt_lowering *l, const frt_act *act)
         return frt_lower_coef(l, &coef, FRT_PLAIN);
     }
     if (frt_is_awaited(s->graph, node))
-        way.hint = FRT_AGAIN;
+        way.hint = frt_relay_hint(s);
     if (node->op != FRT_OP_LOAD)
         return frt_read_faces(l, node, &act->at, way);
+
+    if (frt_is_copied_in_bulk(l->w, &s->graph->operands[node->access.operand]))
+        return frt_load(s, frt_bulk_address(l, &act->at, &node->access),
+                        (frt_way){.hint = is_pinned ? FRT_AGAIN : FRT_PLAIN});
 
     /* An element that is repeated may be one whose own threads are storing it. */
     if (s->graph->operands[node->access.operand].written && !o->solo && o->elements > 1)
@@ -168,12 +172,12 @@ static void store_lanes(frt_lowering *l, const frt_act *act, const frt_ref *valu
                            frt_both(s, frt_is_in_range(l, &act->at, lane), frt_is_writer(l, &act->at))};
         if (chosen)
             way.when = frt_both(s, way.when, frt_by(s, frt_lane(s, chosen, lane), FRT_UNEQUAL, 0));
-        bool is_relay = frt_store_role(l->w, act) != FRT_NO_RELAY;
-        bool branches = way.when && (is_relay || !s->device->is_nvidia);
+        bool branches = way.when && !s->device->is_nvidia;
         if (branches)
             frt_if(s, way.when);
-        way = branches || !way.when ? (frt_way){.hint = is_relay ? FRT_AGAIN : FRT_PLAIN}
-                                    : (frt_way){.hint = FRT_CACHED, .when = way.when};
+        way = branches || !way.when ? (frt_way){0} : (frt_way){.hint = FRT_CACHED, .when = way.when};
+        if (frt_store_role(l->w, act) != FRT_NO_RELAY)
+            way.hint = frt_relay_hint(s);
         for (int k = 0; k < act->nargs - 1; k++) {
             const frt_access *access = &stores[k].access;
             frt_ref address = access->faces
@@ -228,13 +232,15 @@ void frt_lower_store(frt_lowering *l, const frt_act *act, frt_ref *args)
     for (int k = 0; k < act->nargs - 1 && frt_store_role(l->w, act) == FRT_POSTED; k++)
         args[k] = frt_never_blank(s, args[k]);
     frt_ref when = args[act->nargs - 1] ? frt_truth_of(s, args[act->nargs - 1]) : 0;
-    frt_ref chosen = when && frt_type_of(s, when).width > 1 ? when : 0;
-    if (when)
+    /* Nearly all of a relay's slots are cleared, so a branch would only cut the code in two. */
+    bool branches = when && frt_store_role(l->w, act) != FRT_CLEARED;
+    frt_ref chosen = when && (!branches || frt_type_of(s, when).width > 1) ? when : 0;
+    if (branches)
         frt_if_often(s, frt_unary(s, FRT_ANY, when), store->share);
     if (l->w->options.lanes > 1 && !store->access.faces)
         store_vectors(l, act, args, chosen);
     else
         store_lanes(l, act, args, chosen);
-    if (when)
+    if (branches)
         frt_end(s);
 }

@@ -100,10 +100,25 @@ static void read_tiles(frt_schedule *s, frt_options *out)
         frt_unfit(s, "its elements are too large for tiles in so few warps");
 }
 
+static void read_stage(frt_schedule *s, frt_options *out)
+{
+    enum { SHARED, ASYNC, BULK };
+    static const char *const stages[] = {"shared", "async", "bulk", NULL};
+    int stage = frt_setting_word(s, "stage", stages);
+    int capability = s->device->language == FRT_CUDA ? s->device->capability : 0;
+    out->async = stage == ASYNC;
+    out->bulk = stage == BULK;
+    if (out->async && capability < FRT_HAS_ASYNC)
+        frt_unfit(s, "stage=async needs CUDA and compute capability 8.0");
+    if (out->bulk && (capability < FRT_HAS_BULK || s->graph->lanes != 1))
+        frt_unfit(s, "stage=bulk needs CUDA, compute capability 9.0 and a layout of one lane");
+    if (out->bulk && (out->resident > 0 || frt_common_flag(s->graph)))
+        frt_unfit(s, "stage=bulk needs blocks that take one set of elements each");
+}
+
 static void read_team(frt_schedule *s, frt_options *out)
 {
     static const char *const moves[] = {"shared", "shuffle", NULL};
-    static const char *const stages[] = {"shared", "async", NULL};
     const frt_device_info *device = s->device;
     int points = most_points(s->graph);
     int team = number(s, "team", 0, 0), most = MOST_CELLS / points;
@@ -126,9 +141,7 @@ static void read_team(frt_schedule *s, frt_options *out)
     out->swizzle = flag(s, "swizzle", true) && !out->looped;
     out->pad = number(s, "pad", -1, -1);
     out->shuffles = frt_setting_word(s, "move", moves) && device->is_nvidia && !out->looped;
-    out->async = frt_setting_word(s, "stage", stages);
-    if (out->async && (device->language != FRT_CUDA || device->capability < FRT_HAS_ASYNC))
-        frt_unfit(s, "stage=async needs CUDA and compute capability 8.0");
+    read_stage(s, out);
     if (device->is_nvidia && s->graph->lanes > 0 && out->elements % s->graph->lanes == 0)
         out->prefetch = number(s, "prefetch", -1, -1);
 }

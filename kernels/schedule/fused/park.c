@@ -117,6 +117,8 @@ static bool can_repeat(const parker *p, const frt_act *act, const value *it)
     const frt_operand *operand = frt_leaf_operand(p->w, act);
     if (!operand || it->nuses == 0)
         return act->kind == FRT_ACT_GET || act->kind == FRT_ACT_LEAF;
+    if (frt_is_copied_in_bulk(p->w, operand))
+        return true;
     if (operand->kind == FRT_SLOTS)
         return p->w->options.lanes == 1;
     return it->uses[it->nuses - 1] <= p->first_store[operand - p->w->graph->operands];
@@ -214,8 +216,9 @@ void frt_hoist_loads(frt_worklist *w)
     int *next = FRT_TAKE(w->s, int, count + 1);
     for (int i = 0; i < count; i++) {
         int to = i, size = frt_value_registers(w, &acts[i]);
+        const frt_operand *operand = frt_leaf_operand(w, &acts[i]);
         bool moves =
-            acts[i].kind == FRT_ACT_LEAF && frt_leaf_operand(w, &acts[i]) && !acts[i].again;
+acts[i].kind == FRT_ACT_LEAF && operand && !acts[i].again && !frt_is_copied_in_bulk(w, operand);
         /* A look at a relay before the element's own posts would too often find it blank. */
         bool is_awaited = moves && frt_is_awaited(w->graph, &w->graph->nodes[acts[i].node]);
         while (moves && to > 0 && pressure[to - 1] + size <= budget(w, LEAST_SPARE) &&

@@ -31,6 +31,7 @@ typedef struct frt_options {
 
     bool direct;   /* matrices read fields where they lie, not from a copy in a buffer */
     bool async;    /* the copy engine fills those copies */
+    bool bulk;     /* or it brings whole fields into shared memory */
     bool shuffles; /* moves within a warp are shuffles */
     bool keep;     /* what depends only on an element's own numbers is kept, not formed again */
     bool hold;     /* matrices run side by side, and not one after another in less room */
@@ -213,6 +214,15 @@ frt_deal frt_home(frt_worklist *w, int points);        /* where pointwise nodes 
 double frt_deal_cost(frt_worklist *w, int items); /* the threads that it keeps busy, in warps */
 int frt_warp_of(const frt_worklist *w, int who);  /* its own, if warps cannot wait apart */
 int frt_warps_per_tile(const frt_options *options);
+
+/* lower_bulk.c */
+
+bool frt_is_copied_in_bulk(const frt_worklist *w, const frt_operand *it);
+
+/* lower_idle.c */
+
+/* The field of one point that is the condition of every store, and that none changes; or NULL. */
+const frt_access *frt_common_flag(const frt_graph *graph);
 
 /* relay.c */
 

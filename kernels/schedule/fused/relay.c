@@ -38,6 +38,11 @@ frt_relay_role frt_store_role(const frt_worklist *w, const frt_act *act)
     return w->graph->operands[w->graph->stores[act->node].access.operand].relay;
 }
 
+frt_access_hint frt_relay_hint(const frt_schedule *s)
+{
+    return s->device->is_nvidia ? FRT_RELAXED : FRT_AGAIN;
+}
+
 frt_ref frt_never_blank(frt_schedule *s, frt_ref value)
 {
     return frt_select(s, frt_unary(s, FRT_IS_BLANK, value), frt_real(s, -0.0), value);
@@ -66,7 +71,7 @@ void frt_lower_await(frt_lowering *l, const frt_act *act, const frt_ref *looks, 
 
     frt_enter(s, FRT_WHILE, goes_on);
     for (int k = 0; k < act->nresults; k++) {
-        results[k] = frt_read_faces(l, &nodes[k], &act->at, (frt_way){.hint = FRT_AGAIN});
+        results[k] = frt_read_faces(l, &nodes[k], &act->at, (frt_way){.hint = frt_relay_hint(s)});
         frt_assign(s, variables[k], results[k]);
     }
     waits = frt_both(s, has_blank(s, results, act->nresults),
