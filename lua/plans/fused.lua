@@ -7,7 +7,9 @@
 --   recomputed  "faces" writes only the shares. "volume" forms the gradient again for the rest.
 --   single      Both sides of a face work out an inviscid flux, so "stage" does it all.
 --
--- No kernel reads a slot that it writes: one that reads "state" writes "next_state".
+-- In a relayed plan, one group has no cut: its "stage-relayed" waits for the owners' flux.
+--
+-- No other kernel reads a slot that it writes: one that reads "state" writes "next_state".
 local aliasing = require "plans.aliasing"
 local arrays = require "plans.arrays"
 local entropy = require "plans.entropy"

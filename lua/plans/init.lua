@@ -36,6 +36,7 @@ local OPTIONS = {
 }
 
 local MOST_COLUMN_POINTS = 16
+local LEAST_RELAYED = 0.85 -- the rest take two kernels, and run before and after it
 local LEAST_SPREAD = 4 -- launches: a meeting of the branches takes about as long as two
 
 --- Elements of one shape that run the same kernels.
@@ -102,8 +103,9 @@ end
 
 --- The names worth trying, the untuned choice first.
 ---@param plan frt.Plan
+---@param relay_share number of the elements, those that a relay would take
 ---@return string[]
-function plans.list(plan)
+function plans.list(plan, relay_share)
   local names = {}
   local function add(name, wanted)
     names[#names + 1] = wanted and name or nil
@@ -114,6 +116,8 @@ function plans.list(plan)
   add("fused-single-mixed", can_be_single(plan) and corners)
   add("fused-recomputed", recomputes and plan.cheap_share > 0.5)
   add(corners and "fused-mixed" or "fused", true)
+  add(recomputes and "fused-recomputed-relayed" or "fused-relayed",
+    relay_share >= LEAST_RELAYED and relay.is_possible(plan))
   add("fused-recomputed-composed", recomputes and plan.cheap_share <= 0.5)
   add(names[1] .. "-shifts", plan.physics.two_point)
   add("fused-computed", corners)
@@ -149,10 +153,10 @@ function plans.configure(plan, name)
   end
   local has_shares = plan.kind == "fused" and plan.cut ~= "single"
   plan.grouping = plan.grouping or has_shares and "common" or "none"
-  plan.one_sided = has_shares and scheme.owner_weight(plan.physics) == 1 and not plan.physics.limits
-  if plan.relays and not relay.is_possible(plan, plan.one_sided) then
-    error(("plan '%s' needs the cpu or CUDA, ldg-beta = 0.5 or -0.5, and no entropy filter")
-      :format(name), 0)
+  plan.one_sided = has_shares and scheme.can_be_one_sided(plan.physics)
+  if plan.relays and not (plan.one_sided and relay.is_possible(plan)) then
+    error(("plan '%s' cannot relay: that needs a fused plan other than single, cpu or cuda, "
+      .. "ldg-beta = 0.5 or -0.5, and no entropy filter"):format(name), 0)
   end
 end
 

@@ -3,6 +3,7 @@
 local arrays = require "plans.arrays"
 local frt = require "frtune"
 local lists = require "frtune.lists"
+local scheme = require "plans.scheme"
 
 local relay = {}
 
@@ -13,12 +14,11 @@ relay.OUTPUTS = { "flux.posted", "flux.cleared" }
 
 --- Whether the scheme and the device allow one.
 ---@param plan frt.Plan
----@param is_one_sided boolean
 ---@return boolean
-function relay.is_possible(plan, is_one_sided)
+function relay.is_possible(plan)
   local device = plan.device
-  return is_one_sided and (device.backend == "cpu"
-    or device.backend == "cuda" and device.capability >= 70)
+  return scheme.can_be_one_sided(plan.physics)
+    and (device.backend == "cpu" or device.backend == "cuda" and device.capability >= 70)
 end
 
 --- The array "flux" in its three roles.

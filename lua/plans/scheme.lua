@@ -26,7 +26,14 @@ function scheme.owner_weight(physics)
   return physics.viscous and 0.5 + math.abs(physics.beta) or 1
 end
 
---- The same for one side, which `owns` is 1 or 0 for.
+--- Whether only one side of an interface need send its state, and only the other its flux.
+---@param physics frt.Physics
+---@return boolean
+function scheme.can_be_one_sided(physics)
+  return scheme.owner_weight(physics) == 1 and not physics.limits
+end
+
+--- The owner's weight for one side, which `owns` is 1 or 0 for.
 ---@param physics frt.Physics
 ---@param owns frt.Real
 ---@return frt.Real

@@ -4,6 +4,8 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include "solver/flow/relay.h"
+
 enum {
     SMALLEST_GROUP = 256,  /* fewer elements do not repay a kernel of their own */
     RAREST_OWNERSHIP = 25, /* nor does a set of owned faces that under one in so many have */
@@ -177,21 +179,13 @@ static void specialise(member *members, int64_t count, frt_grouping grouping)
 static frt_status choose_relay(const frt_domain *domain, frt_shape shape, member *members,
                                frt_error *err)
 {
-    int64_t count = domain->mesh->blocks[shape].count;
-    frt_arena arena = {0};
-    int *owned = frt_arena_alloc(&arena, count, sizeof *owned);
-    int32_t *levels = frt_arena_alloc(&arena, count, sizeof *levels);
-    frt_status st = owned && levels ? FRT_OK : frt_no_memory(err);
-    for (int64_t e = 0; e < count && st == FRT_OK; e++) {
-        const member *it = &members[e];
-        bool can = it->specialised && !it->has_halo && it->geometry == domain->straight[shape];
-        owned[e] = can ? it->owned : -1;
-    }
-    if (st == FRT_OK)
-        st = frt_relay_levels(domain, shape, owned, levels, err);
-    for (int64_t e = 0; e < count && st == FRT_OK; e++)
+    int32_t *levels = NULL;
+    frt_status st = frt_relay_levels(domain, shape, &levels, err);
+    for (int64_t e = 0; e < domain->mesh->blocks[shape].count && st == FRT_OK; e++) {
         members[e].level = levels[e];
-    frt_arena_free(&arena);
+        members[e].specialised |= levels[e] > 0;
+    }
+    free(levels);
     return st;
 }
 
@@ -229,9 +223,7 @@ static frt_status group_block(frt_domain *domain, frt_shape shape, frt_grouping 
     for (int64_t e = 0; e < count; e++)
         members[e] = describe_member(domain, shape, e, box);
     specialise(members, count, grouping);
-    frt_status st = FRT_OK;
-    if (domain->relays && (shape == FRT_QUAD || shape == FRT_HEX))
-        st = choose_relay(domain, shape, members, err);
+    frt_status st = domain->relays ? choose_relay(domain, shape, members, err) : FRT_OK;
     qsort(members, count, sizeof *members, by_group_and_order);
     for (int64_t first = 0, end = 0; first < count && st == FRT_OK; first = end) {
         while (end < count && group_key(&members[end]) == group_key(&members[first]))

@@ -85,12 +85,6 @@ frt_status frt_domain_group(frt_domain *domain, frt_grouping grouping, frt_error
 frt_status frt_domain_link(frt_domain *domain, frt_error *err);
 void frt_domain_free(frt_domain *domain);
 
-/* relay.c: for each element of the shape, its place in the relay from 1, or 0 if it has none. An
-   element's place is lower than that of any neighbour in the relay across a face that it owns.
-   `owned` has the faces of each that may take part, and -1 for the others. */
-frt_status frt_relay_levels(const frt_domain *domain, frt_shape shape, const int *owned,
-                            int32_t *levels, frt_error *err);
-
 /* The table that an operand of this name stands for, or -1. */
 int frt_link_table_named(const char *name);
 

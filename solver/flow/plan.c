@@ -6,6 +6,7 @@
 #include "solver/flow/eddies.h"
 #include "solver/flow/moves.h"
 #include "solver/flow/plan_parts.h"
+#include "solver/flow/relay.h"
 
 frt_status frt_plan_list(const frt_case *setup, const frt_mesh *mesh, const frt_device_info *device,
                          frt_plan_names *out, frt_error *err)
@@ -15,9 +16,13 @@ frt_status frt_plan_list(const frt_case *setup, const frt_mesh *mesh, const frt_
     frt_domain domain = {0};
     out->count = 0;
     frt_status st = frt_domain_start(&domain, mesh, setup->order, &setup->points, err);
+    double relay_share = 0;
+    if (st == FRT_OK)
+        st = frt_relay_share(&domain, &relay_share, err);
     if (st == FRT_OK) {
         frt_push_plan_table(setup, &domain, device);
-        st = frt_lua_call_module(lua, "plans", "list", 1, 1, err);
+        lua_pushnumber(lua, relay_share);
+        st = frt_lua_call_module(lua, "plans", "list", 2, 1, err);
     }
     while (st == FRT_OK && out->count < FRT_MAX_PLANS &&
            lua_rawgeti(lua, top + 1, out->count + 1) == LUA_TSTRING) {

@@ -46,7 +46,7 @@ def compare_with_chain(frtune, device, shape, order, beta, plan):
     change, kernels = change_after_four_steps(frtune, device, plan)
     assert abs(expected) > 1e-5
     assert change == pytest.approx(expected, abs=1e-13)
-    assert any("-owns" in name for name in kernels) == ("-grouped" in plan)
+    assert any("-owns" in name for name in kernels) == ("-grouped" in plan or "-relayed" in plan)
     assert any("-relayed" in name for name in kernels) == ("-relayed" in plan)
 
 
@@ -64,7 +64,7 @@ def compare_with_chain(frtune, device, shape, order, beta, plan):
         ("cpu", "quad", 2, 0.2, "fused-recomputed-grouped"),
         ("cpu", "tri", 2, -0.5, "fused-recomputed-composed-grouped"),
         ("cpu", "quad", 2, -0.5, "fused-mixed-relayed-grouped"),
-        ("cpu", "quad", 2, EULER, "fused-recomputed-relayed-grouped"),
+        ("cpu", "quad", 2, EULER, "fused-recomputed-relayed"),
         ("opencl", "quad", 2, 0.5, "fused-mixed-grouped"),
     ],
 )
