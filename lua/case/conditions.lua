@@ -8,14 +8,6 @@ local system = require "case.system"
 
 local conditions = {}
 
-local function set_of(list)
-  local set = {}
-  for _, item in ipairs(list) do
-    set[item] = true
-  end
-  return set
-end
-
 local function with_time(ndims)
   local variables = names.coordinates(ndims)
   variables[#variables + 1] = "t"
@@ -72,7 +64,7 @@ function conditions.check_initial(case, initial, mesh)
     q[name], where[i] = mesh.point[i], ("%g"):format(mesh.point[i])
   end
   local values = initial(case.constants:scope(q))
-  local is_positive = set_of(case.system.positive or {})
+  local is_positive = lists.set_of(case.system.positive or {})
   for i, key in ipairs(case.system.primitives or case.system.variables) do
     local value, positive = frt.value(values[i]), is_positive[key]
     if not Section.to_number(value) or positive and value <= 0 then
@@ -136,7 +128,7 @@ end
 
 --- Deals with the conditions that are for no boundary, and gives the names that the mesh lacks.
 local function check_placement(settings, mesh)
-  local outer, inner, spare = set_of(mesh.boundaries), set_of(mesh.inner), {}
+  local outer, inner, spare = lists.set_of(mesh.boundaries), lists.set_of(mesh.inner), {}
   for _, name in ipairs(Section.sorted_keys(settings.boundaries)) do
     local section = settings.boundaries[name]
     if inner[name] and outer[name] then

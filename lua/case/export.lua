@@ -1,4 +1,4 @@
---- The options of `frtune export`, as the one plugin of its case.
+--- The options of `frtune export`, as the first plugin of its case.
 local frt = require "frtune"
 local exported = require "physics.exported"
 local lists = require "frtune.lists"
@@ -12,7 +12,8 @@ local Section = require "case.section"
 ---@field free_stream string?
 ---@field gradients boolean
 ---@field fields string[]
----@field stored string[]
+---@field stored string[] the fields of an average, or of a region's solution
+---@field is_average boolean
 
 local FAR_FIELDS = { "char-riem-inv", "sup-in-fa" }
 
@@ -65,6 +66,14 @@ local function read_free_stream(option, request)
   return stream
 end
 
+local function check_region(option, variables, has)
+  for _, name in ipairs(variables) do
+    if not has[name] then
+      option("export"):reject(nil, "the file lacks the case's variable " .. name)
+    end
+  end
+end
+
 ---@param case frt.Draft
 ---@param mesh frt.MeshFacts
 ---@return table[] plugins
@@ -83,13 +92,15 @@ return function(case, mesh)
     return {}
   end
   local variables = parts.flow_variables(case, mesh.ndims)
-  if #request.stored > 0 then
+  if request.is_average then
     local stored = lists.of(#request.stored, function(i)
       return exported.name_of(request.stored[i])
     end)
     variables = lists.join {
       names.coordinates(mesh.ndims), { "t" }, stored, names.gradients(stored, mesh.ndims),
     }
+  elseif #request.stored > 0 then
+    check_region(option, case.system.variables, lists.set_of(request.stored))
   end
   local plugin = { kind = "export", name = "export", place = "export" }
   plugin.walls = read_walls(option, request.walls, mesh)
@@ -101,10 +112,14 @@ return function(case, mesh)
       option("--walls"):warn(nil, "Cp and Cf need --free-stream, since no boundary is a far field")
     end
     plugin.watch = exported.watch(physics, {
-      stored = request.stored[1] and request.stored, on_walls = request.walls ~= nil,
-      gradients = request.gradients, own = own, free_stream = stream,
-      needs_only_velocity = case.viscosity_law == "none",
+      stored = request.stored[1] and request.stored, is_average = request.is_average,
+      on_walls = request.walls ~= nil, gradients = request.gradients, own = own,
+      free_stream = stream, needs_only_velocity = case.viscosity_law == "none",
     })
   end
-  return { plugin }
+  local steerings = parts.steerings(case, mesh) -- for the values that they have come to
+  for _, it in ipairs(steerings) do
+    it.file, it.dataset = nil, nil
+  end
+  return lists.join { { plugin }, steerings }
 end

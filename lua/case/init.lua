@@ -97,12 +97,11 @@ local function draft_of(settings, ignore)
   return draft
 end
 
+--- They may be in brackets.
 local function set_of_names(list)
-  local set = {}
-  for _, name in ipairs(list) do
-    set[name:match("^%[(.*)%]$") or name] = true
-  end
-  return set
+  return lists.set_of(lists.of(#list, function(i)
+    return list[i]:match("^%[(.*)%]$") or list[i]
+  end))
 end
 
 ---@param file string

@@ -123,7 +123,7 @@ function parts.region(section, mesh, plugin)
     return
   end
   plugin.layers = section:integer("region-expand", 0, MAX_LAYERS, 0)
-  section:choice("region-type", { "volume" }, "volume", { surface = "a region's surface alone" })
+  plugin.is_shell = section:choice("region-type", { "volume", "surface" }, "volume") == "surface"
 end
 
 --- The values that a plugin lists by name: under keys with a prefix in an .ini file, and in a Lua
@@ -179,6 +179,19 @@ function parts.points(section, key, ndims)
     end
   end
   return points
+end
+
+--- The plugins that the case's boundaries ask for.
+---@param case frt.Draft
+---@param mesh frt.MeshFacts
+---@return table[]
+function parts.steerings(case, mesh)
+  local plugins = {}
+  for _, name in ipairs(mesh.boundaries) do
+    local condition = (case.boundaries or {})[name]
+    plugins[#plugins + 1] = condition and condition.steering
+  end
+  return plugins
 end
 
 return parts

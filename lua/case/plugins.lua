@@ -10,6 +10,7 @@ local parts = require "case.plugin_parts"
 local quadrature = require "case.quadrature"
 local read_averages = require "case.averages"
 local read_region = require "case.region"
+local read_writer = require "case.writer"
 local Section = require "case.section"
 
 local MAX_INTEGRALS, MAX_OBSERVERS = 256, 1024
@@ -54,7 +55,7 @@ local function integrand(value, norm, region, ndims)
   end
 end
 
-local readers = { tavg = read_averages }
+local readers = { tavg = read_averages, writer = read_writer }
 
 function readers.integrate(section, case, mesh)
   local variables = parts.flow_variables(case, mesh.ndims)
@@ -192,26 +193,6 @@ function readers.nancheck(section)
   return { nsteps = section:integer("nsteps", 1) }
 end
 
-function readers.writer(section, case, mesh)
-  local plugin = parts.series(section, case)
-  plugin.gradients = section:boolean("write-gradients", false)
-  plugin.checkpoint = parts.wants_hdf5(section, "checkpoint", true, plugin.vtu)
-  plugin.pyfrs = parts.wants_hdf5(section, "pyfrs", mesh.is_pyfrm, plugin.vtu)
-  parts.region(section, mesh, plugin)
-  if not plugin.vtu and (plugin.gradients or plugin.has_region) then
-    section:reject(plugin.gradients and "write-gradients" or "region",
-      "is for VTU files, and vtu is false: a checkpoint holds the whole solution and no more")
-  end
-  if section:get("post-action", "") ~= "" then
-    section:refuse("post-action", "running a command from a case")
-  end
-  section:spare({ "async-timeout", "post-action-mode" }, "in frtune")
-  function plugin.equip(physics)
-    plugin.watch = plugin.vtu and outputs.fields(physics, plugin.gradients) or nil
-  end
-  return plugin
-end
-
 --- Gives writers whose names have one stem, such as a-{n} and a-{t}, a series each.
 local function part_series(plugins)
   local taken = {}
@@ -263,17 +244,15 @@ return function(case, mesh)
     if readers[kind] and not case.system and NEEDS_SYSTEM[kind] then
       section:dismiss()
     elseif readers[kind] then
-      local plugin = readers[kind](section, case, mesh, suffix)
-      plugin.kind, plugin.name, plugin.place = kind, given.name, section:place()
-      plugins[#plugins + 1], plugin.section = plugin, section
+      for _, plugin in ipairs { readers[kind](section, case, mesh, suffix) } do
+        plugin.kind, plugin.place, plugin.section = kind, section:place(), section
+        plugins[#plugins + 1], plugin.name = plugin, given.name .. (plugin.name_ending or "")
+      end
     else
       refuse_plugin(section, kind)
     end
   end
-  for _, name in ipairs(mesh.boundaries) do
-    local condition = (case.boundaries or {})[name]
-    plugins[#plugins + 1] = condition and condition.steering
-  end
+  plugins = lists.join { plugins, parts.steerings(case, mesh) }
   part_series(plugins)
   check_datasets(plugins)
   return plugins

@@ -1,4 +1,5 @@
 --- The point sets of a case's elements, and the quadrature rules that it asks for.
+local lists = require "frtune.lists"
 local native = require "case.native"
 local reference = require "case.reference"
 
@@ -24,14 +25,6 @@ local DEFAULT_SETS = {
   line = "gauss-legendre", quad = "gauss-legendre", hex = "gauss-legendre", pyr = "gauss-legendre",
   tri = "williams-shunn", tet = "shunn-ham", pri = "williams-shunn~gauss-legendre",
 }
-
-local function set_of(shapes)
-  local set = {}
-  for _, shape in ipairs(shapes) do
-    set[shape] = true
-  end
-  return set
-end
 
 ---@param sets table<string, string>
 ---@param shape string
@@ -91,7 +84,7 @@ end
 ---@param shapes string[]
 function quadrature.spare_unread(settings, shapes)
   for _, role in ipairs {
-    { settings.solution_points, settings.volume_rules, set_of(shapes) },
+    { settings.solution_points, settings.volume_rules, lists.set_of(shapes) },
     { settings.flux_points, settings.face_rules, quadrature.faces_of(shapes) },
   } do
     local sets, rules, present = table.unpack(role)
@@ -184,7 +177,7 @@ function quadrature.rules(section, case, shapes, on_faces)
   if on_faces then
     return read_rules(section, case.points.flux, quadrature.faces_of(shapes), 0)
   end
-  return read_rules(section, case.points.solution, set_of(shapes), 0)
+  return read_rules(section, case.points.solution, lists.set_of(shapes), 0)
 end
 
 --- Those of a projected initial condition, for which a degree of 0 is none.
@@ -193,7 +186,7 @@ end
 ---@param shapes string[]
 ---@return table<string, frt.Rule>
 function quadrature.initial_rules(section, case, shapes)
-  return read_rules(section, case.points.solution, set_of(shapes), 1)
+  return read_rules(section, case.points.solution, lists.set_of(shapes), 1)
 end
 
 return quadrature

@@ -79,11 +79,11 @@ end
 ---@param draft frt.Draft
 function shocks.add_to(method, draft)
   local solver, it = draft.settings.solver, draft.shocks
-  if it.entropy and conflict(method, draft) then
-    solver:reject("shock-capturing", "the entropy filter " .. conflict(method, draft))
-  end
   if next(it) and draft.order == 0 then
-    solver:reject("shock-capturing", "order 0 has no modes to damp")
+    solver:warn("shock-capturing", "has no effect at order 0, which has no modes to damp")
+    return
+  elseif it.entropy and conflict(method, draft) then
+    solver:reject("shock-capturing", "the entropy filter " .. conflict(method, draft))
   elseif it.viscosity and not draft.viscous then
     solver:warn("shock-capturing", "artificial viscosity has no effect without a viscous flux")
   end

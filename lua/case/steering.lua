@@ -16,6 +16,9 @@ return function(case, section, name, key, mesh)
     return frt.value(at(case.constants:scope {}))
   end
   local plugin = section:has("file") and parts.table(section, { "t", "mf", "pbc" }) or {}
+  if plugin.dataset then
+    section:reject("file-format", "this table's times may go back, so it is written only as CSV")
+  end
   plugin.kind, plugin.name, plugin.place = "steering", "bcs-" .. name, section:place()
   plugin.section, plugin.boundary = section, parts.boundary(section, nil, name, mesh)
   plugin.nsteps, plugin.tstart = section:integer("nsteps", 1, nil, 100), section:number("tstart", 0)

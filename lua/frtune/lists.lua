@@ -71,4 +71,15 @@ function lists.split(list, count)
   end)
 end
 
+---@generic T
+---@param list T[]
+---@return table<T, boolean>
+function lists.set_of(list)
+  local set = {}
+  for _, item in ipairs(list) do
+    set[item] = true
+  end
+  return set
+end
+
 return lists

@@ -9,7 +9,8 @@ local outputs = require "physics.outputs"
 local exported = {}
 
 ---@class frt.ExportSettings
----@field stored string[]? the fields of a file of averages
+---@field stored string[]? the fields of an average, or of a region's solution
+---@field is_average boolean
 ---@field on_walls boolean
 ---@field gradients boolean
 ---@field own { name: string, at: fun(q: table): frt.Real }[]
@@ -71,6 +72,22 @@ local function of_solution(physics, settings, u, grad, place, add)
     q = physics.variables(place.x, place.t, u, grad), u = u, grad = grad,
     pressure = pressure and pressure:number(physics.state(u), physics.constants),
   }
+end
+
+--- A region's variables and their gradient. That is the file's, or else each element's own.
+local function region_state(physics, settings, rows)
+  local at = {}
+  for i, field in ipairs(settings.stored) do
+    at[field] = i
+  end
+  local variables, ndims = physics.names, physics.ndims
+  return lists.of(#variables, function(v) return rows[1][at[variables[v]]] end),
+    lists.of(ndims, function(k)
+      return lists.of(#variables, function(v)
+        local written = at[names.gradients({ variables[v] }, ndims)[k]]
+        return written and rows[1][written] or rows[k + 1][at[variables[v]]]
+      end)
+    end)
 end
 
 --- The state of the mean primitive variables. One that the stress does not depend on may be absent.
@@ -158,7 +175,10 @@ function exported.watch(physics, settings)
       fields[#fields + 1], seen[name] = { name = name, width = #components }, true
       table.move(components, 1, #components, #values + 1, values)
     end
-    local flow = settings.stored and of_averages(physics, settings, place, add)
+    if settings.stored and not settings.is_average then
+      u, grad = region_state(physics, settings, place.stored)
+    end
+    local flow = settings.is_average and of_averages(physics, settings, place, add)
       or of_solution(physics, settings, u, grad, place, add)
     add_vortices(physics, flow.q, add)
     if settings.on_walls then

@@ -358,7 +358,7 @@ static int check_against_mesh(lua_State *lua)
     lua_rawgeti(lua, LUA_REGISTRYINDEX, work->setup->draft);
     frt_case_push_mesh(lua, work->mesh, work->setup->sample_point);
     if (work->setup->export)
-        frt_case_add_export(lua, work->setup->export);
+        frt_case_add_export(lua, work->setup->export, work->mesh);
     lua_pushboolean(lua, work->setup->precision == FRT_F32);
     lua_call(lua, 3, 0);
     return 0;

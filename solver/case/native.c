@@ -170,7 +170,7 @@ void frt_case_push_mesh(lua_State *lua, const frt_mesh *mesh, const double *poin
     lua_setfield(lua, -2, "inner");
 }
 
-void frt_case_add_export(lua_State *lua, const frt_export_request *request)
+void frt_case_add_export(lua_State *lua, const frt_export_request *request, const frt_mesh *mesh)
 {
     lua_newtable(lua);
     frt_lua_set_string(lua, "walls", request->walls);
@@ -178,7 +178,9 @@ void frt_case_add_export(lua_State *lua, const frt_export_request *request)
     frt_lua_set_boolean(lua, "gradients", request->gradients);
     frt_case_push_names(lua, request->fields, request->nfields);
     lua_setfield(lua, -2, "fields");
-    frt_case_push_names(lua, request->stored, request->nstored);
+    frt_lua_set_boolean(lua, "is_average", request->is_average);
+    frt_case_push_names(lua, request->stored,
+                        frt_export_is_of_stored(request, mesh) ? request->nstored : 0);
     lua_setfield(lua, -2, "stored");
     lua_setfield(lua, -2, "export");
 }

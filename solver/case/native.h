@@ -20,6 +20,6 @@ void frt_case_push_names(lua_State *lua, const char *const *names, int count); /
 void frt_case_push_mesh(lua_State *lua, const frt_mesh *mesh, const double *point);
 
 /* To the table of that mesh, as its `export`. */
-void frt_case_add_export(lua_State *lua, const frt_export_request *request);
+void frt_case_add_export(lua_State *lua, const frt_export_request *request, const frt_mesh *mesh);
 
 #endif

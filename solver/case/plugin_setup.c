@@ -126,6 +126,7 @@ static void copy_writer(lua_State *lua, frt_arena *arena, frt_plugin_setup *out)
     out->precision = frt_lua_get_boolean(lua, "single") ? FRT_F32 : FRT_F64;
     out->has_region = frt_lua_get_boolean(lua, "has_region");
     out->region = keep_reference(lua, "region");
+    out->is_shell = frt_lua_get_boolean(lua, "is_shell");
     out->layers = (int)frt_lua_get_integer(lua, "layers");
     out->nparts = frt_setting_enter(lua, "parts");
     out->parts = frt_setting_alloc(lua, arena, (size_t)out->nparts, sizeof *out->parts);

@@ -74,9 +74,9 @@ typedef struct frt_plugin_setup {
     int nsums;
     const char *meaning; /* a checkpoint's sums serve only under the same */
     bool is_continuous;
-    frt_precision precision; /* of its files */
 
     /* writer and tavg */
+    frt_precision precision; /* of an average's files, and an extract's */
     const char *folder, *series;
     int nparts;
     frt_name_part *parts;
@@ -85,13 +85,21 @@ typedef struct frt_plugin_setup {
     frt_point_field *fields;
     bool has_region; /* or else it is of the whole mesh */
     int region;      /* a registry reference to its frt.kernel; 0 for the elements on `boundary` */
+    bool is_shell;   /* it keeps only those of its elements that have a face on its surface */
     int layers;      /* of elements around it */
 } frt_plugin_setup;
+
+/* Whether it is a writer of .pyfrs files that have a region or gradients, and of no others. */
+static inline bool frt_plugin_is_extract(const frt_plugin_setup *plugin)
+{
+    return plugin->kind == FRT_PLUGIN_WRITER && plugin->watch && !plugin->vtu;
+}
 
 /* Whether its files are of a copy of the whole solution. */
 static inline bool frt_plugin_keeps_solution(const frt_plugin_setup *plugin)
 {
-    return plugin->kind == FRT_PLUGIN_WRITER && (plugin->checkpoint || plugin->pyfrs);
+    return plugin->kind == FRT_PLUGIN_WRITER && (plugin->checkpoint || plugin->pyfrs) &&
+           !frt_plugin_is_extract(plugin);
 }
 
 /* Whether it looks at the faces of elements, and not into them. */

@@ -17,8 +17,7 @@ static frt_status read_group(frt_flow *flow, int g, const frt_selection *element
     FRT_TRY(frt_field_part_create(solution, 0, flow->domain->groups[g].count, &part, err));
     frt_status st = frt_field_part_download(flow, &part, err);
     for (int64_t i = 0; i < elements->count && st == FRT_OK; i++) {
-        frt_place place =
-            flow->domain->places[elements->shape][elements->index ? elements->index[i] : i];
+        frt_place place = flow->domain->places[elements->shape][frt_selected(elements, i)];
         if (place.group == g)
             frt_field_part_get(&part, place.index, values + i * rows);
     }

@@ -62,7 +62,7 @@ static frt_status find_targets(const frt_case *setup, const frt_domain *domain, 
     const frt_element *element = &domain->elements[shape];
     if (plugin->nwalls > 0)
         return to_face_cells(domain->mesh, element, out, err);
-    if (plugin->kind == FRT_PLUGIN_WRITER || plugin->kind == FRT_PLUGIN_EXPORT)
+    if ((plugin->kind == FRT_PLUGIN_WRITER && plugin->vtu) || plugin->kind == FRT_PLUGIN_EXPORT)
         return frt_cells_interpolation(domain->mesh, element, &out->targets[shape], err);
     if (frt_plugin_is_on_faces(plugin))
         return to_faces(setup, element, out, err);

@@ -40,14 +40,9 @@ static size_t width_of(const frt_column *column, frt_shape shape)
     return column->values.get ? (size_t)column->components * (size_t)column->points[shape] : 1;
 }
 
-static int64_t element_at(const stretch *of, int64_t index)
-{
-    return of->own.index ? of->own.index[index] : index;
-}
-
 static void own_row(const job *out, frt_shape shape, int64_t index, double *row)
 {
-    int64_t element = element_at(&out->stretches[shape], index);
+    int64_t element = frt_selected(&out->stretches[shape].own, index);
     double *next = row + 1;
     row[0] = (double)out->mesh->blocks[shape].position[element];
     for (const frt_column *it = out->columns; it < out->columns + out->ncolumns; it++) {
@@ -66,7 +61,7 @@ static void count_by_rank(const job *out, frt_shape shape, int *counts)
     const frt_mesh_block *block = &out->mesh->blocks[shape];
     const stretch *it = &out->stretches[shape];
     for (int64_t i = 0; i < it->own.count; i++)
-        counts[block->position[element_at(it, i)] * frt_comm_size() / block->total]++;
+        counts[block->position[frt_selected(&it->own, i)] * frt_comm_size() / block->total]++;
 }
 
 static int by_position(const void *left, const void *right)

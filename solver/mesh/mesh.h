@@ -66,6 +66,11 @@ typedef struct frt_selection {
     const int64_t *index;
 } frt_selection;
 
+static inline int64_t frt_selected(const frt_selection *elements, int64_t i)
+{
+    return elements->index ? elements->index[i] : i;
+}
+
 /* Reads a Gmsh or .pyfrm file, connects it and checks it. Whether its Jacobians are positive
    depends on the solution points, and is for frt_geometry_check to say. */
 frt_status frt_mesh_read(const char *path, const frt_warnings *warnings, frt_mesh *out,

@@ -26,8 +26,7 @@ static void list_faces(const frt_mesh *mesh, const frt_selection *elements, cons
     for (frt_shape shape = 0; shape < FRT_LINE; shape++) {
         int nfaces = frt_shape_faces(shape);
         for (int64_t i = 0; i < elements[shape].count * nfaces; i++) {
-            int64_t element =
-                elements[shape].index ? elements[shape].index[i / nfaces] : i / nfaces;
+            int64_t element = frt_selected(&elements[shape], i / nfaces);
             frt_face face = {(int32_t)element, (uint8_t)shape, (uint8_t)(i % nfaces)};
             if (!is_among(&mesh->blocks[shape].neighbours[element * nfaces + face.face], boundaries,
                           count))

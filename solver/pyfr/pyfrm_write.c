@@ -19,19 +19,6 @@ typedef struct writer {
     frt_arena scratch;
 } writer;
 
-/* The file's type has no gaps. It takes over the one in memory. */
-static hid_t add_records(writer *w, const char *name, hid_t type, int rank, const hsize_t *size,
-                         const void *records)
-{
-    hid_t packed = H5Tcopy(type);
-    H5Tpack(packed);
-    hid_t dataset = frt_h5_add_room(&w->frame, name, packed, rank, size);
-    w->frame.failed |= H5Dwrite(dataset, type, H5S_ALL, H5S_ALL, H5P_DEFAULT, records) < 0;
-    frt_h5_close(packed);
-    frt_h5_close(type);
-    return dataset;
-}
-
 static frt_status add_codec(writer *w, frt_error *err)
 {
     const frt_mesh *mesh = w->mesh;
@@ -67,8 +54,8 @@ static frt_status add_nodes(writer *w, frt_error *err)
     for (const frt_mesh_block *it = mesh->blocks; it < mesh->blocks + FRT_ELEMENT_SHAPES; it++)
         for (int64_t i = 0; i < it->count * it->nnodes; i++)
             records[it->nodes[i]].valency++;
-    add_records(w, "nodes", frt_node_record_type(mesh->ndims), 1, &(hsize_t){(hsize_t)mesh->nnodes},
-                records);
+    frt_add_records(&w->frame, "nodes", frt_node_record_type(mesh->ndims), 1,
+                    &(hsize_t){(hsize_t)mesh->nnodes}, records);
     return FRT_OK;
 }
 
@@ -115,8 +102,8 @@ static frt_status add_elements(writer *w, frt_shape shape, frt_error *err)
     char name[32];
     frt_format(name, sizeof name, "eles/%s", frt_shape_name(shape));
     put_lattice(w, shape,
-                add_records(w, name, frt_element_record_type(shape, block->nnodes), 1,
-                            &(hsize_t){(hsize_t)block->count}, records));
+                frt_add_records(&w->frame, name, frt_element_record_type(shape, block->nnodes), 1,
+                                &(hsize_t){(hsize_t)block->count}, records));
     free(records);
     return FRT_OK;
 }
@@ -158,7 +145,7 @@ static frt_status add_periodic(writer *w, frt_error *err)
     FRT_TRY(FRT_ARENA_ALLOC(&w->scratch, pairs, 2 * size[0], err));
     list_periodic(w, pairs);
     frt_h5_add_group(&w->frame, "periodic");
-    add_records(w, "periodic/0", frt_face_record_type(), 2, size, pairs);
+    frt_add_records(&w->frame, "periodic/0", frt_face_record_type(), 2, size, pairs);
     return FRT_OK;
 }
 

@@ -13,6 +13,13 @@ static inline bool frt_is_pyfrs(const char *path)
     return frt_has_suffix(path, ".pyfrs");
 }
 
+/* The pressure of a boundary that steers it, as a line in time, and what has been measured. */
+typedef struct frt_pyfrs_course {
+    const char *boundary;
+    double at_zero, rate, smoothed, measured_at;
+    int64_t calls;
+} frt_pyfrs_course;
+
 /* What goes in a file. The mesh, the selections and the values must last until it is written. */
 typedef struct frt_pyfrs_content {
     const frt_mesh *mesh;
@@ -20,6 +27,8 @@ typedef struct frt_pyfrs_content {
     const frt_element *points;     /* by shape */
     const char *uuid, *config, *stats, *prefix;
     const double *controller; /* the next step and the last error; or NULL */
+    int ncourses;
+    frt_pyfrs_course *courses;
     int nfields;
     frt_precision precision;
     frt_element_values values;
@@ -43,6 +52,7 @@ typedef struct frt_pyfrs {
     bool has_controller;
     double controller[2];
     int order;
+    int64_t rows[FRT_ELEMENT_SHAPES]; /* fewer than the mesh has elements, for a region */
     struct frt_h5_file *h5;
 } frt_pyfrs;
 
@@ -52,6 +62,9 @@ void frt_pyfrs_close(frt_pyfrs *in);
 
 /* Whether it is of the mesh with that identifier. */
 frt_status frt_pyfrs_check_mesh(const frt_pyfrs *in, const char *uuid, frt_error *err);
+
+/* Fills in that of its boundary, if the file has it. */
+frt_status frt_pyfrs_read_course(const frt_pyfrs *in, frt_pyfrs_course *course, frt_error *err);
 
 /* The elements of a whole mesh's block that it has, which the arena owns. */
 frt_status frt_pyfrs_elements(const frt_pyfrs *in, const frt_mesh *mesh, frt_shape shape,

@@ -14,10 +14,11 @@ frt_status frt_pyfrs_check_mesh(const frt_pyfrs *in, const char *uuid, frt_error
 
 #ifdef FRT_HAVE_HDF5
 
+#include <math.h>
 #include <stdlib.h>
 
 #include "kernels/element/basis.h"
-#include "solver/pyfr/native_file.h"
+#include "solver/pyfr/records.h"
 
 enum { MOST_FIELDS = 4096, NAME_SIZE = 48 };
 
@@ -57,16 +58,26 @@ static void name_dataset(const frt_pyfrs *in, frt_shape shape, const char *suffi
                suffix);
 }
 
+/* Whether there are any at the file's order. */
+static bool count_rows(frt_pyfrs *in)
+{
+    bool has_any = false;
+    for (frt_shape shape = 0; shape < FRT_LINE; shape++) {
+        char name[NAME_SIZE];
+        hsize_t size[3];
+        name_dataset(in, shape, "", name);
+        frt_h5_size(in->h5->file, name, size);
+        in->rows[shape] = size[0] < INT64_MAX ? (int64_t)size[0] : INT64_MAX;
+        has_any |= size[0] > 0;
+    }
+    return has_any;
+}
+
 static frt_status find_order(frt_pyfrs *in, frt_error *err)
 {
-    for (in->order = FRT_MIN_ORDER; in->order <= FRT_MAX_SOLUTION_ORDER; in->order++) {
-        for (frt_shape shape = 0; shape < FRT_LINE; shape++) {
-            char name[NAME_SIZE];
-            name_dataset(in, shape, "", name);
-            if (H5Lexists(in->h5->file, name, H5P_DEFAULT) > 0)
-                return FRT_OK;
-        }
-    }
+    for (in->order = FRT_MIN_ORDER; in->order <= FRT_MAX_SOLUTION_ORDER; in->order++)
+        if (count_rows(in))
+            return FRT_OK;
     return frt_fail(err, FRT_EINPUT, "%s: it has no values of an order from %d to %d", in->path,
                     FRT_MIN_ORDER, FRT_MAX_SOLUTION_ORDER);
 }
@@ -94,17 +105,44 @@ void frt_pyfrs_close(frt_pyfrs *in)
     frt_ini_free(&in->stats);
 }
 
+static bool read_course(hid_t file, const char *name, frt_pyfrs_course *course)
+{
+    hid_t type = frt_course_record_type();
+    bool read = frt_h5_read(file, name, type, 1, course);
+    frt_h5_close(type);
+    return read &&
+           isfinite(course->at_zero + course->rate + course->smoothed + course->measured_at);
+}
+
+/* A record that HDF5 2.0 wrote can be read only from the whole file in memory. */
+frt_status frt_pyfrs_read_course(const frt_pyfrs *in, frt_pyfrs_course *course, frt_error *err)
+{
+    char name[FRT_COURSE_NAME_SIZE];
+    frt_format(name, sizeof name, FRT_COURSE_NAME, course->boundary);
+    if (H5Lexists(in->h5->file, name, H5P_DEFAULT) <= 0 || read_course(in->h5->file, name, course))
+        return FRT_OK;
+    frt_text bytes = {0};
+    frt_status st = frt_file_read(in->path, SIZE_MAX / 2, &bytes, err);
+    if (st == FRT_OK) {
+        frt_h5_file loaded;
+        st = frt_h5_file_load(in->path, &bytes, &loaded, err);
+        if (st == FRT_OK && !read_course(loaded.file, name, course))
+            st = frt_native_damaged(in, name, err);
+        frt_h5_file_close(&loaded);
+    }
+    frt_text_free(&bytes);
+    return st;
+}
+
 frt_status frt_pyfrs_elements(const frt_pyfrs *in, const frt_mesh *mesh, frt_shape shape,
                               frt_arena *arena, frt_selection *out, frt_error *err)
 {
     char name[NAME_SIZE];
-    hsize_t size[3];
     int64_t total = mesh->blocks[shape].total;
     name_dataset(in, shape, "", name);
-    frt_h5_size(in->h5->file, name, size);
-    if (size[0] > (hsize_t)total)
+    if (in->rows[shape] > total)
         return frt_native_damaged(in, name, err);
-    *out = (frt_selection){shape, (int64_t)size[0], NULL};
+    *out = (frt_selection){shape, in->rows[shape], NULL};
     if (out->count == total || out->count == 0)
         return FRT_OK;
     int64_t *index = NULL;
@@ -174,6 +212,12 @@ frt_status frt_pyfrs_open(const char *path, frt_pyfrs *out, frt_error *err)
 void frt_pyfrs_close(frt_pyfrs *in)
 {
     (void)in;
+}
+
+frt_status frt_pyfrs_read_course(const frt_pyfrs *in, frt_pyfrs_course *course, frt_error *err)
+{
+    (void)course;
+    return frt_pyfr_unbuilt(in->path, err);
 }
 
 frt_status frt_pyfrs_elements(const frt_pyfrs *in, const frt_mesh *mesh, frt_shape shape,

@@ -4,7 +4,7 @@
 
 #include "kernels/element/basis.h"
 #include "solver/h5/element_file.h"
-#include "solver/pyfr/native_file.h"
+#include "solver/pyfr/records.h"
 
 enum { VALUES, INDICES };
 
@@ -41,6 +41,13 @@ static void describe(const void *context, const frt_file_plan *plan)
         frt_h5_add_group(out, "intg");
         frt_h5_add_dataset(out, "intg/pi", H5T_NATIVE_DOUBLE, 1, &(hsize_t){2},
                            content->controller);
+    }
+    if (content->ncourses > 0)
+        frt_h5_add_group(out, "bcs");
+    for (int i = 0; i < content->ncourses; i++) {
+        char name[FRT_COURSE_NAME_SIZE];
+        frt_format(name, sizeof name, FRT_COURSE_NAME, content->courses[i].boundary);
+        frt_add_records(out, name, frt_course_record_type(), 0, NULL, &content->courses[i]);
     }
     frt_h5_add_group(out, content->prefix);
     for (int shape = 0; shape < FRT_ELEMENT_SHAPES; shape++)

@@ -2,6 +2,8 @@
 
 #include "solver/pyfr/records.h"
 
+#include "solver/pyfr/pyfrs.h"
+
 static void insert_array(hid_t record, const char *name, size_t offset, hid_t item, int count)
 {
     hid_t array = H5Tarray_create2(item, 1, &(hsize_t){(hsize_t)count});
@@ -25,6 +27,18 @@ hid_t frt_face_record_type(void)
     return type;
 }
 
+/* The names are those that NumPy gives where there are none. */
+hid_t frt_course_record_type(void)
+{
+    hid_t type = H5Tcreate(H5T_COMPOUND, sizeof(frt_pyfrs_course));
+    H5Tinsert(type, "f0", offsetof(frt_pyfrs_course, at_zero), H5T_NATIVE_DOUBLE);
+    H5Tinsert(type, "f1", offsetof(frt_pyfrs_course, rate), H5T_NATIVE_DOUBLE);
+    H5Tinsert(type, "f2", offsetof(frt_pyfrs_course, smoothed), H5T_NATIVE_DOUBLE);
+    H5Tinsert(type, "f3", offsetof(frt_pyfrs_course, measured_at), H5T_NATIVE_DOUBLE);
+    H5Tinsert(type, "f4", offsetof(frt_pyfrs_course, calls), H5T_NATIVE_INT64);
+    return type;
+}
+
 hid_t frt_element_record_type(frt_shape shape, int nnodes)
 {
     hid_t type = H5Tcreate(H5T_COMPOUND, frt_element_record_bytes(nnodes));
@@ -38,6 +52,18 @@ hid_t frt_element_record_type(frt_shape shape, int nnodes)
     frt_h5_close(boolean);
     frt_h5_close(face);
     return type;
+}
+
+hid_t frt_add_records(frt_h5_frame *out, const char *name, hid_t type, int rank,
+                      const hsize_t *size, const void *records)
+{
+    hid_t packed = H5Tcopy(type);
+    H5Tpack(packed);
+    hid_t dataset = frt_h5_add_room(out, name, packed, rank, size);
+    out->failed |= H5Dwrite(dataset, type, H5S_ALL, H5S_ALL, H5P_DEFAULT, records) < 0;
+    frt_h5_close(packed);
+    frt_h5_close(type);
+    return dataset;
 }
 
 #endif

@@ -1,7 +1,8 @@
-/* The records of a .pyfrm file as they lie in memory. Only for builds with HDF5. */
+/* The records of PyFR's files as they lie in memory. Only for builds with HDF5. */
 #ifndef FRT_PYFR_RECORDS_H
 #define FRT_PYFR_RECORDS_H
 
+#include "solver/mesh/draft.h"
 #include "solver/pyfr/native_file.h"
 
 typedef struct frt_node_record {
@@ -27,9 +28,18 @@ static inline size_t frt_element_record_bytes(int nnodes)
     return sizeof(frt_element_record) + (size_t)nnodes * sizeof(int64_t);
 }
 
+/* The dataset of a boundary's course. */
+#define FRT_COURSE_NAME "bcs/%s"
+enum { FRT_COURSE_NAME_SIZE = FRT_GROUP_NAME_SIZE + 4 };
+
 /* Their types, which the caller closes. */
 hid_t frt_node_record_type(int ndims);
 hid_t frt_face_record_type(void);
+hid_t frt_course_record_type(void); /* of an frt_pyfrs_course, but for its name */
 hid_t frt_element_record_type(frt_shape shape, int nnodes);
+
+/* A dataset whose type has no gaps. It closes `type`, which is the one in memory. */
+hid_t frt_add_records(frt_h5_frame *out, const char *name, hid_t type, int rank,
+                      const hsize_t *size, const void *records);
 
 #endif

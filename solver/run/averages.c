@@ -69,17 +69,11 @@ frt_status frt_averages_order(const frt_run *run, frt_plugin *plugin, frt_error 
 
 /* Its files. Of the watch's values, the deviations are the second half. */
 
-static void get_at_points(const void *context, frt_shape shape, int64_t element, double *values)
+static void get_on_cell(const void *context, frt_shape shape, int64_t cell, double *values)
 {
     const frt_plugin *plugin = context;
-    frt_watch_get_some(plugin->watch, shape, element, 0, plugin->setup->nfields, values);
-}
-
-static void get_on_cell(const void *context, frt_shape shape, int64_t element, double *values)
-{
-    const frt_plugin *plugin = context;
-    const int64_t *index = plugin->region.elements[shape].index;
-    get_at_points(plugin, shape, index ? index[element] : element, values);
+    frt_watch_get_some(plugin->watch, shape, frt_selected(&plugin->region.elements[shape], cell), 0,
+                       plugin->setup->nfields, values);
     frt_cells_spread(&plugin->to_cells[shape], plugin->setup->nfields, values);
 }
 
@@ -99,8 +93,8 @@ static void summarise(const frt_run *run, frt_plugin *plugin)
         for (int64_t i = 0; i < own->count; i++) {
             double values[FRT_MAX_POINTS];
             for (int c = 0; c < count; c++) {
-                frt_watch_get_some(plugin->watch, shape, own->index ? own->index[i] : i, count + c,
-                                   1, values);
+                frt_watch_get_some(plugin->watch, shape, frt_selected(own, i), count + c, 1,
+                                   values);
                 for (int p = 0; p < nupts; p++) {
                     largest[c] = values[p] > largest[c] ? values[p] : largest[c];
                     mean[c] += values[p];
@@ -114,13 +108,10 @@ static void summarise(const frt_run *run, frt_plugin *plugin)
         mean[c] /= points;
 }
 
-static void add_stats(const frt_plugin *plugin, const frt_clock *clock, frt_text *stats)
+static void add_stats(const frt_plugin *plugin, frt_text *stats)
 {
     const frt_plugin_setup *setup = plugin->setup;
-    frt_text_add(stats, "[data]\nprefix = tavg\nfields = ");
-    for (int i = 0; i < setup->nfields; i++)
-        frt_text_add(stats, "%s%s", i > 0 ? "," : "", setup->fields[i].name);
-    frt_text_add(stats, "\n\n[tavg]\ncfg-section = soln-plugin-%s\nrange = [(", setup->name);
+    frt_text_add(stats, "[tavg]\ncfg-section = soln-plugin-%s\nrange = [(", setup->name);
     frt_add_shortest(stats, plugin->output.since);
     frt_text_add(stats, ", ");
     frt_add_shortest(stats, plugin->output.t);
@@ -128,42 +119,19 @@ static void add_stats(const frt_plugin *plugin, const frt_clock *clock, frt_text
     for (int i = 0, count = setup->nvalues / 2; i < 2 * count; i++)
         frt_line(stats, "%s-%s = %.17g", i < count ? "max" : "avg", setup->columns[i % count],
                  plugin->values[i]);
-    frt_pyfr_add_clock(clock, stats);
-}
-
-static frt_status start_pyfrs(frt_run *run, frt_plugin *plugin, const frt_clock *clock,
-                              frt_error *err)
-{
-    const frt_plugin_setup *setup = plugin->setup;
-    frt_pyfrs_content content;
-    FRT_TRY(frt_pyfr_describe(run, &content, err));
-    frt_text stats = {0};
-    summarise(run, plugin);
-    add_stats(plugin, clock, &stats);
-    content.elements = setup->has_region ? plugin->region.elements : NULL;
-    content.stats = stats.data;
-    content.prefix = "tavg";
-    content.nfields = setup->nfields;
-    content.precision = setup->precision;
-    content.values = (frt_element_values){get_at_points, plugin};
-
-    frt_writer_paths paths = {0};
-    frt_status st = frt_text_status(&stats, err);
-    st = frt_comm_agree(
-        st == FRT_OK ? frt_writer_paths_of(setup, &plugin->output, &paths, err) : st, err);
-    if (st == FRT_OK)
-        st = frt_pyfrs_start(&run->writing, paths.pyfrs.data, &content, err);
-    frt_writer_paths_free(&paths);
-    frt_text_free(&stats);
-    return st;
+    frt_text_add(stats, "\n");
 }
 
 frt_status frt_averages_write(frt_run *run, frt_plugin *plugin, const frt_clock *clock,
                               frt_error *err)
 {
     const frt_plugin_setup *setup = plugin->setup;
-    if (setup->pyfrs)
-        FRT_TRY(start_pyfrs(run, plugin, clock, err));
+    if (setup->pyfrs) {
+        frt_text stats = {0};
+        summarise(run, plugin);
+        add_stats(plugin, &stats);
+        FRT_TRY(frt_pyfr_fields_start(run, plugin, clock, &stats, err));
+    }
     frt_element_values values = {get_on_cell, plugin};
     return setup->vtu ? frt_writer_start_vtu(run, plugin, values, setup->precision, err) : FRT_OK;
 }

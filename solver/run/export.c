@@ -1,5 +1,5 @@
-/* One file from a run that takes no step. Its only plugin is the export, whose kernels work out the
-   fields: from the solution, or from the averages in the field "stored". */
+/* One file from a run that takes no step. Its first plugin is the export, whose kernels work out
+   the fields: from the solution, or from a file's own in the field "stored". */
 #include <stdlib.h>
 
 #include "solver/output/surface.h"
@@ -32,7 +32,7 @@ static frt_status load_shape(const frt_run *run, const frt_pyfrs *in, frt_shape 
     return st;
 }
 
-static frt_status load_averages(frt_run *run, const frt_pyfrs *in, frt_error *err)
+static frt_status load_stored(frt_run *run, const frt_pyfrs *in, frt_error *err)
 {
     frt_region *region = &run->plugins->region;
     frt_mesh_uuid(run->mesh, run->uuid);
@@ -45,13 +45,6 @@ static frt_status load_averages(frt_run *run, const frt_pyfrs *in, frt_error *er
             FRT_TRY(load_shape(run, in, shape, run->mesh->blocks[shape].count, err));
     }
     return FRT_OK;
-}
-
-static void get_in_volume(const void *context, frt_shape shape, int64_t element, double *values)
-{
-    const frt_plugin *plugin = ((const source *)context)->plugin;
-    const int64_t *index = plugin->region.elements[shape].index;
-    frt_watch_get(plugin->watch, shape, index ? index[element] : element, values);
 }
 
 /* The watch has the lattices of all of an element's faces, one after another. */
@@ -79,7 +72,7 @@ static frt_status write_vtu(frt_run *run, double t, const char *path, source *fr
                              .order = run->setup->order,
                              .nfields = setup->nfields,
                              .fields = setup->fields,
-                             .values = {get_in_volume, from},
+                             .values = {frt_writer_get_cell, from->plugin},
                              .time = t,
                              .precision = run->setup->precision};
     if (setup->nwalls > 0) {
@@ -88,7 +81,7 @@ static frt_status write_vtu(frt_run *run, double t, const char *path, source *fr
         if (from->surface.mesh.nnodes == 0)
             return frt_fail(err, FRT_EINPUT, "--walls: the file's region does not reach them");
         snapshot.mesh = &from->surface.mesh;
-        snapshot.values.get = get_on_wall;
+        snapshot.values = (frt_element_values){get_on_wall, from};
         from->order = frt_cell_order(snapshot.mesh, FRT_LINE, snapshot.order);
     }
     FRT_TRY(frt_watch_take(plugin->watch, t, 0, err));
@@ -97,14 +90,14 @@ static frt_status write_vtu(frt_run *run, double t, const char *path, source *fr
     return frt_writing_finish(&run->writing, err);
 }
 
-frt_status frt_run_export(frt_run *run, const frt_pyfrs *averages, const char *path, frt_error *err)
+frt_status frt_run_export(frt_run *run, const frt_pyfrs *stored, const char *path, frt_error *err)
 {
     if (frt_is_pyfrs(path))
         return frt_files_write_last(run, err);
-    if (averages)
-        FRT_TRY(load_averages(run, averages, err));
+    if (stored)
+        FRT_TRY(load_stored(run, stored, err));
     source from = {.plugin = run->plugins};
-    frt_status st = write_vtu(run, averages ? averages->t : run->clock.t, path, &from, err);
+    frt_status st = write_vtu(run, stored ? stored->t : run->clock.t, path, &from, err);
     frt_surface_free(&from.surface);
     return st;
 }

@@ -249,7 +249,7 @@ frt_status frt_plugin_write(frt_run *run, frt_plugin *plugin, const frt_batch *b
                    ? frt_averages_write(run, plugin, &batch->after, err)
                    : FRT_OK;
     case FRT_PLUGIN_WRITER:
-        return frt_writer_write(run, plugin, err);
+        return frt_writer_write(run, plugin, &batch->after, err);
     default:
         return write_totals(plugin, batch, err);
     }

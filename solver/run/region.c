@@ -145,6 +145,17 @@ static frt_status find_surface(const marks *all, frt_region *out, frt_error *err
     return FRT_OK;
 }
 
+static frt_status hollow_out(const marks *all, frt_region *out, frt_error *err)
+{
+    FRT_TRY(find_surface(all, out, err));
+    for (int shape = 0; shape < FRT_ELEMENT_SHAPES; shape++) {
+        for (int64_t element = 0; element < all->mesh->blocks[shape].count; element++)
+            all->layer[shape][element] = out->surface[shape][element] != 0;
+        out->surface[shape] = NULL;
+    }
+    return FRT_OK;
+}
+
 frt_status frt_region_narrow(frt_region *region, frt_shape shape, frt_error *err)
 {
     const frt_selection *kept = &region->elements[shape];
@@ -196,6 +207,8 @@ frt_status frt_region_create(const frt_case *setup, const frt_plugin_setup *writ
 
     marks all = {.mesh = mesh};
     frt_status st = frt_comm_agree(mark_region(&all, setup, writer, err), err);
+    if (st == FRT_OK && writer->is_shell)
+        st = frt_comm_agree(hollow_out(&all, out, err), err);
     for (int layer = 1; st == FRT_OK && layer <= writer->layers; layer++)
         add_layer(&all, layer);
     if (st == FRT_OK)

@@ -64,9 +64,8 @@ frt_status frt_run_start(frt_run *run, frt_flow *flow, frt_device *device, frt_e
 frt_status frt_run_steps(frt_run *run, int64_t count, frt_error *err);
 
 /* In place of any step, on one rank and for a case that has an export: writes the .pyfrs file that
-   is the run's checkpoint, or else a .vtu file of the solution or of those averages. */
-frt_status frt_run_export(frt_run *run, const frt_pyfrs *averages, const char *path,
-                          frt_error *err);
+   is the run's checkpoint, or else a .vtu file of the solution or of what a file has stored. */
+frt_status frt_run_export(frt_run *run, const frt_pyfrs *stored, const char *path, frt_error *err);
 
 frt_run_summary frt_run_describe(const frt_run *run);
 

@@ -222,7 +222,8 @@ frt_status frt_writer_prepare(const frt_run *run, frt_plugin *plugin, frt_error 
 frt_status frt_plugin_write(frt_run *run, frt_plugin *plugin, const frt_batch *batch,
                             frt_error *err);
 frt_status frt_sampler_write(frt_plugin *plugin, const frt_batch *batch, int ndims, frt_error *err);
-frt_status frt_writer_write(frt_run *run, frt_plugin *plugin, frt_error *err);
+frt_status frt_writer_write(frt_run *run, frt_plugin *plugin, const frt_clock *clock,
+                            frt_error *err);
 frt_status frt_writer_start_vtu(frt_run *run, frt_plugin *plugin, frt_element_values values,
                                 frt_precision precision, frt_error *err);
 frt_status frt_writer_start_checkpoint(frt_run *run, const frt_plugin *plugin,
@@ -245,14 +246,18 @@ frt_status frt_averages_order(const frt_run *run, frt_plugin *plugin, frt_error 
 frt_status frt_averages_write(frt_run *run, frt_plugin *plugin, const frt_clock *clock,
                               frt_error *err);
 
-/* pyfr_solution.c. The last three are as those of checkpoint.h. */
-
-/* All that the run's .pyfrs files have in common, and the part of their stats that is the time. */
-frt_status frt_pyfr_describe(frt_run *run, frt_pyfrs_content *out, frt_error *err);
-void frt_pyfr_add_clock(const frt_clock *clock, frt_text *stats);
+/* pyfr_files.c */
 
 frt_status frt_pyfr_solution_start(frt_run *run, const frt_clock *clock, const char *path,
-                                   frt_error *err);
+                                   frt_error *err); /* as frt_checkpoint_start */
+
+/* Of the fields of the plugin's watch, in its region. It frees `stats`, which has any sections of
+   the plugin's own. */
+frt_status frt_pyfr_fields_start(frt_run *run, const frt_plugin *plugin, const frt_clock *clock,
+                                 frt_text *stats, frt_error *err);
+
+/* pyfr_restart.c: as those of checkpoint.h */
+
 frt_status frt_pyfr_solution_read_state(frt_run *run, const char *path, frt_error *err);
 frt_status frt_pyfr_solution_read(frt_run *run, const char *path, frt_error *err);
 

@@ -79,10 +79,12 @@ frt_status frt_steering_start(frt_run *run, frt_error *err)
             continue;
         if (!run->steered)
             FRT_TRY(frt_comm_agree(FRT_ALLOC(run->steered, run->mesh->nboundaries, err), err));
-        if (it->course[FRT_CALLS] == 0) { /* or else it goes on from a checkpoint */
+        bool is_fresh = it->course[FRT_CALLS] == 0;
+        if (is_fresh)
             it->course[FRT_FROM_VALUE] = it->setup->start;
+        /* A checkpoint's run is unbroken. */
+        if (is_fresh || (frt_is_pyfrs(run->options.restart) && !run->setup->export))
             FRT_TRY(frt_comm_agree(call_one(run, it, run->clock.t, FRT_OK, err), err));
-        }
         run->steered[it->setup->boundary] = value_at(it, run->clock.t);
         frt_flow_steer(run->flow, run->steered, call, run);
         run->lead = 0; /* so that a checkpoint has the course of its own time */

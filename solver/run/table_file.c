@@ -65,7 +65,8 @@ static double first_cell(const table *own, const char *line)
 }
 
 /* How many of the first bytes are the header and the rows of `past`. That is none unless the whole
-   file is one table of these columns, in order. A last line that is cut short does not count. */
+   file is one table of these columns, in order. A last line that is cut short does not count.
+   Steering has the times of stages, which go back and forth, so only its mark says where to end. */
 static size_t find_past(const table *own, FILE *lines, const frt_table_past *past,
                         char mark[FRT_HASH_TEXT])
 {
@@ -79,11 +80,14 @@ static size_t find_past(const table *own, FILE *lines, const frt_table_past *pas
         length = getline(&line, &capacity, lines);
     }
     bool sound = has_header || !own->setup->header || *past->mark;
+    bool is_ordered = own->setup->kind != FRT_PLUGIN_STEERING;
+    bool is_over = false;
     for (double before = -INFINITY; sound && length > 0 && line[length - 1] == '\n';) {
         double first = first_cell(own, line);
         sound = first >= before;
-        before = first;
-        if (first <= past->until) {
+        before = is_ordered ? first : before;
+        is_over |= is_ordered || !*past->mark ? first > past->until : strcmp(mark, past->mark) == 0;
+        if (!is_over) {
             kept += (size_t)length;
             frt_table_mark(own->setup, line, (size_t)length, mark);
         }

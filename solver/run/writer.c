@@ -121,11 +121,11 @@ void frt_writer_order(const frt_run *run, frt_plugin *plugin)
     plugin->closes &= run->next_step > 0;
 }
 
-static void get_fields(const void *context, frt_shape shape, int64_t element, double *values)
+void frt_writer_get_cell(const void *context, frt_shape shape, int64_t cell, double *values)
 {
     const frt_plugin *plugin = context;
-    const int64_t *index = plugin->region.elements[shape].index;
-    frt_watch_get(plugin->watch, shape, index ? index[element] : element, values);
+    frt_watch_get(plugin->watch, shape, frt_selected(&plugin->region.elements[shape], cell),
+                  values);
 }
 
 frt_status frt_writer_start_vtu(frt_run *run, frt_plugin *plugin, frt_element_values values,
@@ -152,9 +152,12 @@ frt_status frt_writer_start_vtu(frt_run *run, frt_plugin *plugin, frt_element_va
     return st;
 }
 
-frt_status frt_writer_write(frt_run *run, frt_plugin *plugin, frt_error *err)
+frt_status frt_writer_write(frt_run *run, frt_plugin *plugin, const frt_clock *clock,
+                            frt_error *err)
 {
-    frt_element_values values = {get_fields, plugin};
+    if (frt_plugin_is_extract(plugin->setup))
+        return frt_pyfr_fields_start(run, plugin, clock, &(frt_text){0}, err);
+    frt_element_values values = {frt_writer_get_cell, plugin};
     return plugin->setup->vtu
                ? frt_writer_start_vtu(run, plugin, values, run->setup->precision, err)
                : FRT_OK;

@@ -28,6 +28,9 @@ void frt_writer_resume(const frt_run *run, frt_plugin *plugin);
 bool frt_writer_is_due(const frt_run *run, const frt_plugin *plugin);
 void frt_writer_order(const frt_run *run, frt_plugin *plugin); /* counts the output that is due */
 
+/* As frt_element_values, of a plugin: its watch's values in an element of its region. */
+void frt_writer_get_cell(const void *context, frt_shape shape, int64_t cell, double *values);
+
 /* The outputs that are still to come, from 0. */
 int64_t frt_writer_outputs_left(const frt_run *run, const frt_plugin *plugin);
 frt_output frt_writer_output(const frt_run *run, const frt_plugin *plugin, int64_t index);

@@ -1,5 +1,6 @@
 """frtune export, on a channel whose flow is plain shear."""
 
+import h5py
 import numpy as np
 import pytest
 from flow_cases import point_data, write_channel
@@ -9,6 +10,10 @@ case.constants.ripple, case.time.tend = 0, 1 / 256
 case.initial.u = "0.5*y + ripple"
 case.plugins = {
   writer = { basename = "flow-{n}", dt_out = 1 },
+  writer_lid = { basename = "lid-{n}", dt_out = 1, region = "lid", write_gradients = true,
+                 pyfrs = true },
+  writer_rim = { basename = "rim-{n}", dt_out = 1, pyfrs = true, vtu = false, checkpoint = false,
+                 region = "box((0.4, 0.3), (1.6, 0.9))", region_type = "surface" },
   tavg = { basename = "mean", dt_out = 1 / 256, nsteps = 1, precision = "double", region = "lid",
            averages = { { "u", "0.5*y" }, { "v", "0.25*x" }, { "p", "1 + x" } } },
 }
@@ -65,6 +70,27 @@ def test_an_average_gives_those_of_the_mean_flow(frtune, run):
     assert_uniform(wall["Cp"][:, 0], 1 + 4 * wall["Points"][:, 0])
     assert_uniform(wall["Cf"], 0.05 * 0.75 / 0.25)
     assert "does not reach" in frtune.refuses("export", *files, "--walls", "floor", "-o", "no.vtu")
+
+
+def test_a_writers_pyfrs_file_has_its_region_and_gradients(run):
+    with h5py.File(run / "lid-0.pyfrs") as lid, h5py.File(run / "rim-0.pyfrs") as rim:
+        assert ",E,grad_rho_x,grad_rho_y,grad_rhou_x,grad_rhou_y," in lid["stats"][()].decode()
+        assert list(lid["soln/p2-quad-idxs"]) == list(range(18, 24))
+        assert_uniform(lid["soln/p2-quad"][:, 6:8], [[0], [0.5]])
+        assert list(rim["soln/p2-quad-idxs"]) == [7, 8, 9, 10, 13, 16, 19, 20, 21, 22]
+    assert (run / "lid-0.h5").exists() and not (run / "rim-0.h5").exists()
+
+
+@pytest.mark.parametrize(("name", "faces"), [("lid", 6), ("rim", 4)])
+def test_a_solution_of_a_region_is_exported(frtune, run, name, faces):
+    files = (run / "a.lua", run / f"{name}-0.pyfrs")
+    frtune("export", *files, "--walls", "lid", *STREAM, "-o", "wall.vtu")
+    wall = point_data("wall.vtu")
+    assert len(wall["Points"]) == 3 * faces
+    assert_uniform(wall["Velocity"], [0.5, 0, 0])
+    assert_uniform(wall["Cf"], 0.1)
+    assert_uniform(wall["Cp"], 1)
+    assert "holds a region" in frtune.refuses("solve", files[0], "--restart", files[1])
 
 
 def test_a_wall_of_triangles_and_quadrilaterals_takes_its_stream_from_the_far_field(frtune):

@@ -72,18 +72,22 @@ static frt_status export_solution(const frt_cli *cli, const char *output, frt_si
     FRT_TRY(find_inputs(cli, &input, err));
     if (frt_is_pyfrs(file))
         FRT_TRY(frt_pyfrs_open(file, stored, err));
-    bool averages = stored->prefix && strcmp(stored->prefix, "tavg") == 0 && !frt_is_pyfrs(output);
-    request.nstored = averages ? stored->nfields : 0;
-    request.stored = (const char *const *)stored->fields;
+    if (frt_is_pyfrs(file) && !frt_is_pyfrs(output)) {
+        request.nstored = stored->nfields;
+        request.stored = (const char *const *)stored->fields;
+        request.rows = stored->rows;
+        request.is_average = strcmp(stored->prefix, "tavg") == 0;
+    }
     FRT_TRY(frt_simulation_load(it, &input, err));
 
+    bool is_of_stored = frt_export_is_of_stored(&request, &it->mesh);
     frt_simulation_options options = {.device = "cpu",
-                                      .run.restart = averages ? NULL : file,
+                                      .run.restart = is_of_stored ? NULL : file,
                                       .run.checkpoint = output,
                                       .run.overwrite = frt_cli_given(cli, "overwrite"),
                                       .run.warnings = cli->warnings};
     FRT_TRY(frt_simulation_start(it, &options, err));
-    return frt_run_export(it->run, averages ? stored : NULL, output, err);
+    return frt_run_export(it->run, is_of_stored ? stored : NULL, output, err);
 }
 
 static frt_status run(frt_cli *cli, frt_error *err)

@@ -1,70 +1,11 @@
-/* A run's solution in a .pyfrs file, from which it or PyFR can go on. */
+/* A run that goes on from a .pyfrs file. */
 #include <dirent.h>
-#include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "kernels/base/file.h"
 #include "solver/parallel/comm.h"
 #include "solver/run/state.h"
-
-/* Writing */
-
-frt_status frt_pyfr_describe(frt_run *run, frt_pyfrs_content *out, frt_error *err)
-{
-    if (!*run->uuid)
-        frt_mesh_uuid(run->mesh, run->uuid);
-    *out = (frt_pyfrs_content){.mesh = run->mesh,
-                               .points = run->elements,
-                               .uuid = run->uuid,
-                               .config = run->setup->config};
-    frt_status st = FRT_OK;
-    for (int shape = 0; shape < FRT_ELEMENT_SHAPES && st == FRT_OK; shape++) {
-        out->places[shape] = run->listed_order[shape];
-        if (run->elements[shape].nupts > 0 && !run->has_listed_order)
-            st = frt_element_listed_order(&run->elements[shape], run->setup->points.solution[shape],
-                                          run->listed_order[shape], err);
-    }
-    run->has_listed_order = st == FRT_OK;
-    return frt_comm_agree(st, err);
-}
-
-void frt_pyfr_add_clock(const frt_clock *clock, frt_text *stats)
-{
-    frt_text_add(stats, "\n[solver-time-integrator]\ntcurr = ");
-    frt_add_shortest(stats, clock->t);
-    frt_line(stats, "\nnsteps = %" PRId64, clock->accepted + clock->rejected);
-    frt_line(stats, "nacptsteps = %" PRId64 "\nnrjctsteps = %" PRId64, clock->accepted,
-             clock->rejected);
-}
-
-frt_status frt_pyfr_solution_start(frt_run *run, const frt_clock *clock, const char *path,
-                                   frt_error *err)
-{
-    const frt_case *setup = run->setup;
-    frt_pyfrs_content content;
-    FRT_TRY(frt_pyfr_describe(run, &content, err));
-    frt_text stats = {0};
-    frt_text_add(&stats, "[data]\nfields = ");
-    for (int v = 0; v < setup->nvars; v++)
-        frt_text_add(&stats, "%s%s", v > 0 ? "," : "", setup->names[v]);
-    frt_line(&stats, "\nprefix = soln");
-    frt_pyfr_add_clock(clock, &stats);
-    const double controller[2] = {clock->dt, clock->last_error};
-    content.stats = stats.data;
-    content.prefix = "soln";
-    content.controller = setup->adaptive ? controller : NULL;
-    content.nfields = setup->nvars;
-    content.precision = setup->precision;
-    content.values = (frt_element_values){frt_flow_copy_get, run->solution};
-    frt_status st = frt_comm_agree(frt_text_status(&stats, err), err);
-    if (st == FRT_OK)
-        st = frt_pyfrs_start(&run->writing, path, &content, err);
-    frt_text_free(&stats);
-    return st;
-}
-
-/* Reading */
 
 static int find_field(const frt_pyfrs *in, const char *name)
 {
@@ -101,17 +42,15 @@ static frt_status check_constants(const frt_pyfrs *in, const frt_case *setup, fr
 
 static frt_status check_whole(const frt_pyfrs *in, const frt_mesh *mesh, frt_error *err)
 {
-    frt_arena scratch = {0};
-    frt_status st = FRT_OK;
-    for (int shape = 0; shape < FRT_ELEMENT_SHAPES && st == FRT_OK; shape++) {
-        frt_selection elements = {0};
-        st = frt_pyfrs_elements(in, mesh, shape, &scratch, &elements, err);
-        if (st == FRT_OK && elements.count < mesh->blocks[shape].total)
-            st = frt_fail(err, FRT_EINPUT, "%s: it holds a region, and not the whole solution",
-                          in->path);
+    for (int shape = 0; shape < FRT_ELEMENT_SHAPES; shape++) {
+        if (in->rows[shape] > mesh->blocks[shape].total)
+            return frt_fail(err, FRT_EINPUT, "%s: the file is damaged: it has too many elements",
+                            in->path);
+        if (in->rows[shape] < mesh->blocks[shape].total)
+            return frt_fail(err, FRT_EINPUT, "%s: it holds a region, and not the whole solution",
+                            in->path);
     }
-    frt_arena_free(&scratch);
-    return st;
+    return FRT_OK;
 }
 
 static frt_status check(const frt_pyfrs *in, const frt_run *run, frt_error *err)
@@ -162,26 +101,46 @@ static int64_t next_number(const frt_plugin_setup *writer)
     return next;
 }
 
-/* As in PyFR, the counts of steps and the writers' times start afresh, and the controller goes on
-   only under the file's own settings. */
-static void take_up(const frt_pyfrs *in, frt_run *run)
+/* Collective, as is the next. */
+static frt_status take_up_course(const frt_pyfrs *in, const frt_mesh *mesh, frt_plugin *plugin,
+                                 frt_error *err)
+{
+    frt_pyfrs_course stored = {.boundary = mesh->boundaries[plugin->setup->boundary]};
+    FRT_TRY(frt_comm_agree(frt_comm_rank() == 0 ? frt_pyfrs_read_course(in, &stored, err) : FRT_OK,
+                           err));
+    plugin->course[FRT_FROM_VALUE] = stored.at_zero;
+    plugin->course[FRT_RATE] = stored.rate;
+    plugin->course[FRT_SMOOTHED] = stored.smoothed;
+    plugin->course[FRT_MEASURED_AT] = stored.measured_at;
+    plugin->course[FRT_CALLS] = (double)stored.calls;
+    frt_comm_broadcast(plugin->course, sizeof plugin->course, 0);
+    return FRT_OK;
+}
+
+/* As in PyFR, the counts of steps and the writers' times start afresh, and the controller and the
+   steered boundaries go on only under the file's own settings. */
+static frt_status take_up(const frt_pyfrs *in, frt_run *run, frt_error *err)
 {
     const frt_case *setup = run->setup;
+    bool goes_on = setup->export || frt_same_file(in->path, setup->name);
     run->clock.t = run->clock.reached = in->t;
-    if (setup->adaptive && in->has_controller && frt_same_file(in->path, setup->name) &&
-        in->controller[0] > 0 && in->controller[1] > 0) {
+    if (goes_on && setup->adaptive && in->has_controller && in->controller[0] > 0 &&
+        in->controller[1] > 0) {
         run->clock.dt = in->controller[0];
         run->clock.last_error = in->controller[1];
     }
     for (frt_plugin *it = run->plugins; it < run->plugins + setup->nplugins; it++) {
         if (it->setup->kind == FRT_PLUGIN_WRITER)
             it->times->origin = in->t;
+        if (it->setup->kind == FRT_PLUGIN_STEERING && goes_on)
+            FRT_TRY(take_up_course(in, run->mesh, it, err));
         if (it->setup->folder)
             it->files_written = next_number(it->setup);
     }
     if (in->order != setup->order)
         frt_warn(&run->options.warnings,
                  "%s has another order than the case, so it is interpolated", in->path);
+    return FRT_OK;
 }
 
 frt_status frt_pyfr_solution_read_state(frt_run *run, const char *path, frt_error *err)
@@ -196,7 +155,7 @@ frt_status frt_pyfr_solution_read_state(frt_run *run, const char *path, frt_erro
                       frt_comm_rank(), path);
     st = frt_comm_agree(st == FRT_OK ? check(&in, run, err) : st, err);
     if (st == FRT_OK)
-        take_up(&in, run);
+        st = take_up(&in, run, err);
     frt_pyfrs_close(&in);
     return st;
 }
