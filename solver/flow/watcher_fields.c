@@ -1,5 +1,4 @@
-/* Fills the fields that say where a watcher's points are, as lua/plans/watchers.lua names them.
-   Positions are exact, while metric terms are interpolated from the solution's own. */
+/* Fills the fields that say where a watcher's points are, as lua/plans/watchers.lua names them. */
 #include <string.h>
 
 #include "kernels/element/basis.h"
@@ -13,6 +12,8 @@ typedef struct request {
     const frt_group *group;
     const uint8_t *const *surface;
     frt_matrix from_nodes;
+    frt_element on_faces; /* a view of the shape's, with the watcher's points for its flux points */
+    frt_geometry *geometry;
 } request;
 
 static void provide_shares(const void *context, int64_t i, double *values)
@@ -44,14 +45,6 @@ static void provide_positions(const void *context, int64_t i, double *values)
     }
 }
 
-static double interpolate(const frt_matrix *matrix, int row, const double *values)
-{
-    double sum = 0;
-    for (int j = 0; j < matrix->cols; j++)
-        sum += *frt_matrix_at(matrix, row, j) * values[j];
-    return sum;
-}
-
 static bool is_wanted(const request *r, int64_t element, int face)
 {
     frt_shape shape = r->group->shape;
@@ -67,24 +60,25 @@ static bool is_wanted(const request *r, int64_t element, int face)
 static void provide_areas(const void *context, int64_t i, double *values)
 {
     const request *r = context;
-    frt_shape shape = r->group->shape;
-    const frt_element *rule = &r->watcher->faces[shape];
-    const frt_matrix *targets = &r->watcher->targets[shape];
-    size_t ndims = (size_t)rule->ndims;
-    double smats[9 * FRT_MAX_POINTS];
-    frt_geometry_metrics(r->domain->geometry[shape], r->group->elements[i],
-                         &(frt_metrics){.smats = smats});
-    memset(values, 0, ndims * (size_t)rule->nfpts * sizeof *values);
+    const frt_element *rule = &r->watcher->faces[r->group->shape];
+    frt_geometry_metrics(r->geometry, r->group->elements[i], &(frt_metrics){.normals = values});
     for (int f = 0; f < rule->nfaces; f++) {
         const frt_element_face *face = &rule->faces[f];
-        if (!is_wanted(r, r->group->elements[i], f))
-            continue;
+        bool wanted = is_wanted(r, r->group->elements[i], f);
         for (int point = face->first; point < face->first + face->points; point++)
-            for (size_t c = 0; c < ndims * ndims; c++)
-                values[c % ndims * rule->nfpts + point] +=
-                    rule->face_weights[point] * face->normal[c / ndims] *
-                    interpolate(targets, point, smats + c * targets->cols);
+            for (int k = 0; k < rule->ndims; k++)
+                values[k * rule->nfpts + point] *= wanted ? rule->face_weights[point] : 0;
     }
+}
+
+static frt_status map_faces(request *r, frt_error *err)
+{
+    const frt_element *rule = &r->watcher->faces[r->group->shape];
+    r->on_faces = r->domain->elements[r->group->shape];
+    r->on_faces.nfpts = rule->nfpts;
+    r->on_faces.fpts = rule->fpts;
+    memcpy(r->on_faces.faces, rule->faces, sizeof rule->faces);
+    return frt_geometry_create(r->domain->mesh, &r->on_faces, &r->geometry, err);
 }
 
 static frt_provider *provider_of(const char *name)
@@ -124,9 +118,12 @@ frt_status frt_watcher_fill(frt_flow *flow, const frt_watcher *watcher, const fr
     request r = {flow->domain, watcher, watched, &flow->domain->groups[watched->group],
                  .surface = surface};
     frt_provider *provide = provider_of(array->shape.name);
-    frt_status st = provide == provide_positions ? map_nodes(&r, err) : FRT_OK;
+    frt_status st = FRT_OK;
+    if (provide != provide_shares)
+        st = provide == provide_areas ? map_faces(&r, err) : map_nodes(&r, err);
     if (st == FRT_OK)
         st = frt_flow_fill(flow, array, provide, &r, err);
     frt_matrix_free(&r.from_nodes);
+    frt_geometry_free(r.geometry);
     return st;
 }

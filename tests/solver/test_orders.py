@@ -3,6 +3,7 @@
 import h5py
 import numpy as np
 import pytest
+from flow_cases import read_columns, write_channel
 
 ADVECTION = """
 return {
@@ -34,3 +35,15 @@ def test_a_steady_state_of_the_orders_degree_stays(frtune, scratch, shape, order
     short = solution(frtune, scratch, "cpu", shape, order, 1e-9, *state)
     longer = solution(frtune, scratch, "cpu", shape, order, 1e-3, *state)
     np.testing.assert_allclose(longer, short, atol=1e-13)
+
+
+def test_forces_at_order_0_take_each_face_as_it_lies(frtune):
+    """A gas at rest pushes a flat wall straight out, however the elements on it are skewed."""
+    changes = """
+    case.order, case.time.tend, case.mesh.warp = 0, 0, 0.3
+    case.initial = { rho = 1, u = 0, v = 0, p = "1 + x*x" }
+    case.plugins = { fluidforce_floor = { file = "force.csv", nsteps = 1 } }
+    """
+    frtune("solve", write_channel(changes), "--device", "cpu")
+    force = read_columns("force.csv")
+    assert force["px"] == pytest.approx([0], abs=1e-14) and force["py"][0] < -4
