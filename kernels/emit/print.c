@@ -197,6 +197,7 @@ static void print_statement(const frt_printer *p, frt_ref at)
     case FRT_ARRAY:
         frt_spell(p,
                   it->type.memory == FRT_SHARED     ? p->dialect->shared_array
+                  : it->type.memory == FRT_GLOBAL ? "static __device__ real $v[$n];"
                   : p->s->device->language == FRT_C ? "real $v[$n] __attribute__((aligned(64)));"
                                                     : "real $v[$n];",
                   at);

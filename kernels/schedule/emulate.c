@@ -129,6 +129,10 @@ static history *touch(emulator *e, frt_ref at, int thread, int64_t address, frt_
         fail(e, at, thread, "its address is out of bounds");
         return NULL;
     }
+    if (s->statements[frt_address_array(address)].code == FRT_ARRAY && type.memory == FRT_GLOBAL) {
+        word->is_unset |= !writes;
+        return NULL;
+    }
     index += type.memory == FRT_PRIVATE ? thread * it->count : 0;
     history *past = it->histories ? &it->histories[index] : NULL;
     if (past && type.memory != FRT_PRIVATE)

@@ -69,7 +69,7 @@ typedef enum frt_opcode {
     FRT_THREAD,
     FRT_BLOCK,
     FRT_BLOCKS,
-    FRT_ARRAY, /* how many values */
+    FRT_ARRAY, /* how many values. One in global memory is a dump, and keeps nothing */
 
     FRT_VARIABLE, /* [first value] */
     FRT_RECALL,   /* variable */

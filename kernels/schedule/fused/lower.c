@@ -313,6 +313,7 @@ static void lower_for_teams(lowerer *x, frt_ref begin, frt_ref end)
     int64_t room = frt_bulk_place(x->w, s->graph->noperands) + flags;
     if (room > 0)
         l->buffer = frt_declare_array(s, FRT_SHARED, room);
+    frt_declare_dump(l);
     l->who = frt_builtin(s, FRT_THREAD);
     if (flags > 0)
         frt_for_flagged(l, frt_past(s, l->buffer, x->w->buffer_size));

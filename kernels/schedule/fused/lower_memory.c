@@ -45,20 +45,58 @@ frt_ref frt_is_in_range(frt_lowering *l, const frt_spread *at, int lane)
                     l->w->options.solo ? frt_binary_op(l->s, FRT_OP_LE, l->from, place) : 0);
 }
 
-frt_ref frt_point_address(frt_schedule *s, int operand, frt_ref element, int component,
-                             frt_ref point)
+/* ptxas makes a branch of a guarded store and moves the value's arithmetic into it, which leaves
+   nothing to overlap that with. A choice between two addresses keeps the code in one line. */
+void frt_declare_dump(frt_lowering *l)
+{
+    const frt_graph *graph = l->s->graph;
+    int64_t size = 0;
+    if (l->s->device->language != FRT_CUDA || l->w->options.elements == 1 || graph->lanes == 0)
+        return;
+    for (const frt_store *it = graph->stores; it < graph->stores + graph->nstores; it++) {
+        int64_t own = (int64_t)frt_store_points(graph, it) * (it->access.component + 1) * graph->lanes;
+        size = own > size ? own : size;
+    }
+    l->dump = frt_declare_array(l->s, FRT_GLOBAL, size);
+}
+
+frt_ref frt_unless_dumped(frt_lowering *l, const frt_spread *at, int operand, frt_ref start)
+{
+    if (!l->dump || !l->s->graph->operands[operand].written)
+        return start;
+    return frt_select(l->s, frt_is_in_range(l, at, 0), start, l->dump);
+}
+
+/* The condition of an access to an operand that is written; or 0. */
+static frt_ref guard(frt_lowering *l, const frt_spread *at, int lane)
+{
+    return l->dump ? 0 : frt_is_in_range(l, at, lane);
+}
+
+static frt_ref element_start(frt_schedule *s, int operand, frt_ref element)
+{
+    return frt_at(s, frt_formal_of(s, FRT_OF_OPERAND, operand), frt_element_offset(s, operand, element));
+}
+
+static frt_ref row_offset(frt_schedule *s, int operand, int component, frt_ref point)
 {
     frt_ref row =
         frt_by(s, point, FRT_OP_ADD, (int64_t)component * s->graph->operands[operand].points);
-    frt_ref start = frt_at(s, frt_formal_of(s, FRT_OF_OPERAND, operand),
-                           frt_element_offset(s, operand, element));
-    return frt_at(s, start, frt_mul(s, row, frt_row_stride(s, operand)));
+    return frt_mul(s, row, frt_row_stride(s, operand));
+}
+
+frt_ref frt_point_address(frt_schedule *s, int operand, frt_ref element, int component,
+                          frt_ref point)
+{
+    frt_ref start = element_start(s, operand, element);
+    return frt_at(s, start, row_offset(s, operand, component, point));
 }
 
 static frt_ref field_address(frt_lowering *l, const frt_spread *at, int operand, int component)
 {
     frt_ref element = l->w->options.solo ? l->first : frt_element_of(l, at, 0);
-    return frt_point_address(l->s, operand, element, component, entry(l, at->point));
+    frt_ref start = frt_unless_dumped(l, at, operand, element_start(l->s, operand, element));
+    return frt_at(l->s, start, row_offset(l->s, operand, component, entry(l, at->point)));
 }
 
 frt_ref frt_read_faces(frt_lowering *l, const frt_node *node, const frt_spread *at, frt_way way)
@@ -126,7 +164,7 @@ frt_ref frt_lower_leaf(frt_lowering *l, const frt_act *act)
     /* An element that is repeated may be one whose own threads are storing it. */
     if (s->graph->operands[node->access.operand].written && !o->solo && o->elements > 1)
         way = (frt_way){.hint = s->device->is_nvidia ? FRT_CACHED : FRT_PLAIN,
-                        .when = frt_is_in_range(l, &act->at, 0)};
+                        .when = guard(l, &act->at, 0)};
     way.width = o->lanes;
     bool is_stash = act->at.node != act->node;
     frt_ref address =
@@ -153,7 +191,7 @@ void frt_lower_copy(frt_lowering *l, const frt_act *act)
                                  : field_address(l, &act->at, access->operand, access->component);
     frt_ref to = frt_buffer_address(l, act->at), when = frt_is_writer(l, &act->at);
     if (s->graph->operands[access->operand].written)
-        when = frt_both(s, when, frt_is_in_range(l, &act->at, 0));
+        when = frt_both(s, when, guard(l, &act->at, 0));
     if (when)
         frt_if(s, when);
     frt_state(s, (frt_statement){FRT_ASYNC_COPY, FRT_ARGS(to, from),
@@ -169,7 +207,7 @@ static void store_lanes(frt_lowering *l, const frt_act *act, const frt_ref *valu
     const frt_store *stores = &s->graph->stores[act->node];
     for (int lane = 0; lane < l->w->options.lanes; lane++) {
         frt_way way = {.when =
-                           frt_both(s, frt_is_in_range(l, &act->at, lane), frt_is_writer(l, &act->at))};
+                           frt_both(s, guard(l, &act->at, lane), frt_is_writer(l, &act->at))};
         if (chosen)
             way.when = frt_both(s, way.when, frt_by(s, frt_lane(s, chosen, lane), FRT_UNEQUAL, 0));
         bool branches = way.when && !s->device->is_nvidia;
