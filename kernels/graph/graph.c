@@ -117,6 +117,18 @@ int frt_graph_find_scalar(const frt_graph *graph, const char *name)
     return -1;
 }
 
+const frt_access *frt_graph_common_flag(const frt_graph *graph)
+{
+    int when = graph->stores->when;
+    for (int i = 0; i < graph->nstores; i++)
+        if (when < 0 || graph->stores[i].when != when)
+            return NULL;
+    const frt_node *node = &graph->nodes[when];
+    bool is_flag = node->op == FRT_OP_LOAD && node->points == 1 &&
+                   !graph->operands[node->access.operand].written;
+    return is_flag ? &node->access : NULL;
+}
+
 frt_loop_nodes frt_graph_loop(const frt_graph *graph, int final)
 {
     frt_loop_nodes loop = {final, final, final};

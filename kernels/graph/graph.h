@@ -177,6 +177,10 @@ int frt_store_points(const frt_graph *graph, const frt_store *store);
 int frt_graph_find_operand(const frt_graph *graph, const char *name); /* or -1 */
 int frt_graph_find_scalar(const frt_graph *graph, const char *name);  /* or -1 */
 
+/* The field of one point that is the condition of every store, and that none changes; or NULL.
+   Elements in which it is 0 are skipped. */
+const frt_access *frt_graph_common_flag(const frt_graph *graph);
+
 static inline bool frt_is_awaited(const frt_graph *graph, const frt_node *node)
 {
     return node->op == FRT_OP_FACE_READ && graph->operands[node->access.operand].relay == FRT_AWAITED;

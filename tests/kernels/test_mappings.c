@@ -174,7 +174,7 @@ static void nvrtc_compiles_every_mapping(void **state)
         frt_device *device = NULL;
         if (frt_device_open_offline("cuda", capability, &device, NULL) != FRT_OK)
             skip();
-        try_mappings((bench){.device = device, .check = compile_for_cuda}, 4, 1);
+        try_mappings((bench){.device = device, .check = compile_for_cuda}, 4, 2);
     }
 }
 

@@ -77,6 +77,13 @@ def test_a_step_that_the_driver_cannot_take_is_not_generated(frtune, scratch):
     assert "the entropy filter" in frtune.refuses("generate", "case.lua", "--device", "cpu")
 
 
+def test_kernels_that_skip_elements_count_their_flags_alone(frtune, scratch):
+    (scratch / "case.lua").write_text(TUBE % "")
+    run = frtune.json("solve", "case.lua", "--device", "cpu", "--profile")
+    (strength,) = [kernel for kernel in run["kernels"] if kernel["name"].endswith("-strength")]
+    assert (strength["flops"], strength["bytes"]) == (0, 8 * 48 * 3)
+
+
 def test_a_filtered_run_restarts_exactly(frtune, scratch):
     whole = solve(frtune, scratch, TUBE % "case.time.dt, case.time.tend = 2^-10, 2^-6")
     solve(frtune, scratch, TUBE % "case.time.dt, case.time.tend = 2^-10, 2^-7")

@@ -18,7 +18,9 @@ static const double LEAST_SECONDS = 1e-3; /* of a budget, since 0 would lift it 
 static double work_of(const frt_plan_kernel *kernel)
 {
     frt_counts counts = {0};
-    if (frt_graph_count(&kernel->description.graph, &counts, NULL) != FRT_OK)
+    const frt_graph *graph = &kernel->description.graph;
+    /* A trial gives it work in every element, and so says little of one that skips most. */
+    if (frt_graph_common_flag(graph) || frt_graph_count(graph, &counts, NULL) != FRT_OK)
         return 0;
     double bytes = counts.bytes_read + counts.bytes_written;
     return kernel->visits * (counts.flops + FLOPS_PER_BYTE * bytes);

@@ -199,9 +199,15 @@ frt_status frt_case_count_kernel(const frt_case_context *context,
                                  frt_error *err)
 {
     const frt_plan_kernel *kernel = frt_plan_kernel_at(selection->plan, index);
-    return frt_work_count_variant(&kernel->description.graph, &selection->choices[index].variant,
-                                  frt_device_describe(context->device), (double)kernel->elements,
-                                  out, err);
+    const frt_graph *graph = &kernel->description.graph;
+    double elements = (double)kernel->elements;
+    if (!frt_graph_common_flag(graph))
+        return frt_work_count_variant(graph, &selection->choices[index].variant,
+                                  frt_device_describe(context->device), elements, out, err);
+    /* How many elements it skips depends on the flow, so only the flags are sure to be read. */
+    *out = (frt_work){graph->precision, elements,
+                      .bytes = elements * (double)frt_real_bytes(graph->precision)};
+    return FRT_OK;
 }
 
 static frt_status describe_kernel(const frt_plan_kernel *kernel, const frt_choice *choice,

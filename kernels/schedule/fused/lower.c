@@ -201,7 +201,7 @@ static int end_of_run(lowerer *x, int first, frt_tuple crew)
 static void lower_body(lowerer *x)
 {
     frt_worklist *w = x->w;
-    bool is_first = true, may_skip = w->options.solo && frt_common_flag(w->graph);
+    bool is_first = true, may_skip = w->options.solo && frt_graph_common_flag(w->graph);
     if (may_skip)
         frt_if_flagged(&x->l);
     if (!w->options.solo && !w->options.looped)
@@ -308,7 +308,7 @@ static void lower_for_teams(lowerer *x, frt_ref begin, frt_ref end)
     frt_schedule *s = x->s;
     frt_lowering *l = &x->l;
     const frt_options *o = &x->w->options;
-    int flags = frt_common_flag(s->graph) ? FRT_FLAGGED_TURNS : 0;
+    int flags = frt_graph_common_flag(s->graph) ? FRT_FLAGGED_TURNS : 0;
     s->elements_per_block = o->elements * (flags > 0 ? flags : 1);
     int64_t room = frt_bulk_place(x->w, s->graph->noperands) + flags;
     if (room > 0)

@@ -1,22 +1,10 @@
 /* Kernels in which one flag decides all of an element's stores, and is seldom set. */
 #include "kernels/schedule/fused/lower.h"
 
-const frt_access *frt_common_flag(const frt_graph *graph)
-{
-    int when = graph->stores->when;
-    for (int i = 0; i < graph->nstores; i++)
-        if (when < 0 || graph->stores[i].when != when)
-            return NULL;
-    const frt_node *node = &graph->nodes[when];
-    bool is_flag = node->op == FRT_OP_LOAD && node->points == 1 &&
-                   !graph->operands[node->access.operand].written;
-    return is_flag ? &node->access : NULL;
-}
-
 /* Not 0 if the flag is set for any of the elements from `first + from` up to `first + end`. */
 static frt_ref sum_flags(frt_schedule *s, frt_ref first, frt_ref from, frt_ref end)
 {
-    const frt_access *flag = frt_common_flag(s->graph);
+    const frt_access *flag = frt_graph_common_flag(s->graph);
     frt_ref any = frt_variable(s, frt_reals(1), frt_real(s, 0));
     frt_ref place = frt_for(s, from, end, frt_int(s, 1), 0);
     frt_ref address = frt_point_address(s, flag->operand, frt_add(s, first, place), flag->component,

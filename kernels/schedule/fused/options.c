@@ -112,7 +112,7 @@ static void read_stage(frt_schedule *s, frt_options *out)
         frt_unfit(s, "stage=async needs CUDA and compute capability 8.0");
     if (out->bulk && (capability < FRT_HAS_BULK || s->graph->lanes != 1))
         frt_unfit(s, "stage=bulk needs CUDA, compute capability 9.0 and a layout of one lane");
-    if (out->bulk && (out->resident > 0 || frt_common_flag(s->graph)))
+    if (out->bulk && (out->resident > 0 || frt_graph_common_flag(s->graph)))
         frt_unfit(s, "stage=bulk needs blocks that take one set of elements each");
 }
 

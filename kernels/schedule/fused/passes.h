@@ -219,11 +219,6 @@ int frt_warps_per_tile(const frt_options *options);
 
 bool frt_is_copied_in_bulk(const frt_worklist *w, const frt_operand *it);
 
-/* lower_idle.c */
-
-/* The field of one point that is the condition of every store, and that none changes; or NULL. */
-const frt_access *frt_common_flag(const frt_graph *graph);
-
 /* relay.c */
 
 void frt_check_relay(frt_worklist *w); /* and sets what it needs of the options */
