@@ -14,6 +14,7 @@ static const double INSTRUCTION_WAIT = 0.5, FETCH_WAIT = 3e-4; /* the last for e
 static const double TENSOR_WAIT = 30, SHARED_WAIT = 4, BARRIER_WAIT = 1050, FIRST_LOAD_WAIT = 1400;
 /* and how the parts add up. */
 static const double SPILL_TURNS = 12, DOUBLES_SLACK = 17, OVERLAP = 5, LONE_BLOCK = 0.25;
+static const double PAST_ALL_REGISTERS = 0.008; /* slower for each: such spills miss a crowded L1 */
 static const double USUAL_BYTES = 1.5e6; /* that a multiprocessor moves in one launch */
 
 int frt_gpu_lanes(const frt_device_info *device, frt_precision precision)
@@ -106,6 +107,8 @@ frt_cost frt_schedule_cost(const frt_schedule *s, const frt_tally *t)
     it.of[FRT_COST_WAITING] = waits / warps + BARRIER_WAIT * t->barriers / blocks +
                               (fetches_ahead ? 0 : FIRST_LOAD_WAIT / elements);
     it.cycles = frt_overlapped(it.of, FRT_COST_PARTS) * frt_lone_block_delay(blocks);
+    if (cap == MOST_REGISTERS)
+        it.cycles *= 1 + PAST_ALL_REGISTERS * fmax(0, t->registers - cap);
     return it;
 }
 

@@ -33,6 +33,7 @@ local SELDOM = 0.05 -- as the share of a conditional store
 ---@field widest integer the most nonzeros in a row of any matrix
 ---@field waits boolean for what other elements post in the same launch
 ---@field is_seldom boolean whether few elements store anything
+---@field widest_value integer the most points that any value has
 ---@field staged integer values of an element that go into or come out of matrices
 
 ---@param traced frt.Graph
@@ -162,7 +163,7 @@ function flatten.facts(graph, precision)
   local facts = {
     name = graph.name, precision = precision, real_bytes = precision == "f64" and 8 or 4,
     lanes = graph.lanes, operations = 0, points = 1, face_points = 0, matrices = 0, widest = 0,
-    staged = 0, waits = false,
+    staged = 0, waits = false, widest_value = 0,
   }
   for _, operand in ipairs(graph.operands) do
     facts.points = math.max(facts.points, operand.kind == "matrix" and 1 or operand.points)
@@ -174,6 +175,7 @@ function flatten.facts(graph, precision)
   end
   local staged = {}
   for _, node in ipairs(graph.nodes) do
+    facts.widest_value = math.max(facts.widest_value, node.points)
     if node.faces then
       facts.face_points = math.max(facts.face_points, node.points)
     elseif node.op == "apply" then

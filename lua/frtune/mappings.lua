@@ -82,9 +82,6 @@ end
 ---@return integer[]
 local function pencil_teams(device, facts)
   local points = facts.points > 1 and facts.points or math.max(1, facts.face_points)
-  if facts.is_seldom and facts.matrices == 0 then
-    return { math.min(points, WARP) }
-  end
   local most = (facts.matrices == 0 or facts.is_seldom) and 1 or facts.operations > SMALL_KERNEL and MOST_ROWS or 2
   local teams = {}
   for rows = 1, MOST_ROWS do
@@ -157,6 +154,9 @@ end
 ---@param facts frt.Facts
 ---@return string[]
 local function gpu_mappings(device, facts)
+  if facts.is_seldom and facts.widest_value == 1 then -- a team's threads would all do the same
+    return { "column" }
+  end
   local column_fits = facts.staged * facts.real_bytes <= LARGEST_COLUMN
   local has_tiles = device.backend == "cuda" and mappings.has_tiles(device)
     and facts.widest > WIDEST_GATHER and not facts.is_seldom and #tile_teams(facts) > 0
@@ -196,7 +196,8 @@ local function gpu_space(device, facts)
 
   return {
     parameter("mapping", "shape", always, gpu_mappings(device, facts)),
-    parameter("block", nil, function(v) return not in_team(v) end, { 128, 64, 256 }),
+    parameter("block", nil, function(v) return not in_team(v) end, 
+      facts.is_seldom and { WARP } or { 128, 64, 256 }),
     parameter("team", "shape", in_team, function(v)
       return on_tiles(v) and tile_teams(facts) or pencil_teams(device, facts)
     end),

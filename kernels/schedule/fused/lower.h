@@ -54,7 +54,7 @@ void frt_if_flagged(frt_lowering *l);
 
 /* A block of teams has so many turns, and looks at the flags of all at once. This opens a loop and
    a branch for those that have any, and sets `first`. `flags` has room for a real for each. */
-enum { FRT_FLAGGED_TURNS = 32 };
+enum { FRT_FLAGGED_TURNS = 16 };
 void frt_for_flagged(frt_lowering *l, frt_ref flags);
 
 /* lower_faces.c */

@@ -1,8 +1,10 @@
 """The rows with anti-aliasing, shock capturing, turbulence and averages."""
 
+from dataclasses import replace
+
 from solver.work import CLOCK, INTEGRANDS, INTEGRATE, Case, read_case, write_mesh
 
-from runs.rows import Aerofoil, Published, Row, step_cells
+from runs.rows import Aerofoil, Published, Row, step_cells, time_loop
 from runs.timing import Job, Timing
 
 
@@ -46,7 +48,7 @@ class TetBoth(AntiAliased):
 
 
 class Shock(Published):
-    """frtune runs to the end. PyFR may stop sooner, when its filter has had the least to do."""
+    """frtune runs to the end. PyFR may stop sooner, and the two are compared over its steps."""
 
     ROWS = 100
 
@@ -69,7 +71,11 @@ class Shock(Published):
         return [self.job(self.args.share * self.args.pyfr_share)]
 
     def cells(self, own: list[Timing], peer: list[Timing]) -> list[str]:
-        return step_cells(own[0], peer[0] if peer else None)
+        whole = own[0]
+        part = replace(whole, rows=whole.rows[: len(peer[0].rows)]) if peer else whole
+        *cells, notes = step_cells(part, peer[0] if peer else None)
+        seconds, steps = time_loop(whole)
+        return [*cells, f"{notes}; {seconds * 1e3:.4g} ms over {steps}; {whole.seconds:.3g} s in all"]
 
 
 class DoubleMach(Shock):
