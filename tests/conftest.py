@@ -21,6 +21,8 @@ def pytest_collect_file(file_path, parent):
 def pytest_runtest_setup(item):
     if item.get_closest_marker("unsanitized") and layout.is_sanitized():
         pytest.skip("runs in the plain build only")
+    runs_flows = item.path.parent.name in ("solver", "parallel")
+    layout.choose_compiler(is_quick=runs_flows and not item.get_closest_marker("optimised"))
 
 
 def pytest_unconfigure(config):

@@ -8,20 +8,56 @@ local lists = require "frtune.lists"
 local operators = require "plans.operators"
 local scheme = require "plans.scheme"
 local split = require "plans.split"
-local stages = require "frtune.stages"
 local turbulence = require "plans.turbulence"
 local viscosity = require "plans.viscosity"
 
 local chain = {}
 
+--- Where the points of the faces' rules leave no room for the whole gradient, it goes to them in
+--- parts, by way of these fields.
+---@return frt.Operand[]
+local function gradient_parts(plan, element)
+  local count = plan.physics.ndims * plan.physics.nvars
+  local room = arrays.room_for(plan, math.max(element.m0.rows, element.nupts))
+  local changes = arrays.changes(plan.physics, plan.physics.ndims)
+  local is_tight = next(plan.physics.method.points.face_rules) and count > room
+  return lists.of(is_tight and (count + room - 1) // room or 0, function(i)
+    local valid = table.move(changes, (i - 1) * room + 1, math.min(i * room, count), 1, {})
+    return frt.field("on_faces" .. i, {
+      points = element.m0.rows, components = #valid, valid = valid,
+    })
+  end)
+end
+
+---@param index integer
+---@return frt.KernelMaker
+local function gradient_part(index)
+  return function(plan, group)
+    local parts = gradient_parts(plan, group.element)
+    return parts[index] and arrays.group_kernel(plan, group, "onto-faces" .. index, {
+      more = parts,
+      outputs = { parts[index].name },
+      body = function(q, element)
+        local first = (index - 1) * parts[1].components + 1
+        local values = table.move(q.gradient, first, first + parts[index].components - 1, 1, {})
+        local on_faces = operators.to_faces(element, operators.all_faces(element), values)
+        return { [parts[index].name] = on_faces }
+      end,
+    })
+  end
+end
+
 ---@type frt.KernelMaker
 local function face_gradient(plan, group)
+  local parts = gradient_parts(plan, group.element)
   return arrays.group_kernel(plan, group, "face-gradient", {
+    more = parts,
     outputs = { "face_gradient" },
     body = function(q, element)
-      local is_tight = element.nodal and #q.gradient > arrays.room_for(plan, element.m0.rows)
-      local values = is_tight and frt.apply(stages.whole(element.m0), q.gradient)
-        or operators.to_faces(element, operators.all_faces(element), q.gradient)
+      local values = parts[1] and lists.join(lists.of(#parts, function(i)
+        local part = q[parts[i].name]
+        return frt.is_real(part) and { part } or part
+      end)) or operators.to_faces(element, operators.all_faces(element), q.gradient)
       values = viscosity.with_gradient(values, viscosity.of(plan.physics, element, q.y))
       return { face_gradient = frt.on_faces(q.mine, nil, values) }
     end,
@@ -169,7 +205,10 @@ function chain.before_flux(plan)
   elseif physics.two_point and not physics.viscous then
     volume = {}
   end
-  local gradients = physics.viscous and { auxiliary.gradient, face_gradient } or {}
+  local gradients = physics.viscous and lists.join {
+    { auxiliary.gradient }, lists.of(physics.ndims * physics.nvars, gradient_part),
+    { face_gradient },
+  } or {}
   return lists.join { gradients, { face_flux }, volume }
 end
 

@@ -23,6 +23,15 @@ def is_sanitized():
     return b"__asan_init" in PROGRAM.read_bytes()
 
 
+def choose_compiler(is_quick):
+    """A compiler that the user has named serves for all."""
+    quick = str(Path(__file__).with_name("quick-cc"))
+    if is_quick:
+        os.environ.setdefault("FRTUNE_CC", quick)
+    elif os.environ.get("FRTUNE_CC") == quick:
+        del os.environ["FRTUNE_CC"]
+
+
 def set_environment():
     suppressions = Path(__file__).with_name("leaks.supp")
     for name in ("FRTUNE_DB", "FRTUNE_CACHE"):
@@ -34,10 +43,13 @@ def set_environment():
         OMPI_ALLOW_RUN_AS_ROOT_CONFIRM="1",
         OMPI_MCA_rmaps_base_oversubscribe="1",
         OMPI_MCA_mpi_yield_when_idle="1",
+        OMPI_MCA_odls_base_sigkill_timeout="0",  # or mpirun lingers for 2 s after each error
     )
     defaults = {
         # Tests share the cores, so an idle thread must not spin.
         "OMP_WAIT_POLICY": "passive",
+        # Open MPI takes longer to look for a cluster's networks than most tests take to run.
+        "OMPI_MCA_pml": "ob1",
         "ASAN_OPTIONS": f"exitcode={SANITIZER_STATUS}:protect_shadow_gap=0:"
         "allocator_may_return_null=1:intercept_tls_get_addr=0",
         "UBSAN_OPTIONS": f"exitcode={SANITIZER_STATUS}:print_stacktrace=1",

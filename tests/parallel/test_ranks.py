@@ -59,6 +59,7 @@ def test_the_first_rank_never_holds_the_whole_solution(frtune):
     assert writing["host_bytes"] - plain["host_bytes"] < 8 * plain["dofs"]
 
 
+@pytest.mark.optimised
 def test_one_rank_tunes_for_all(frtune):
     """Triangles and quadrilaterals lie apart, so rank 0 lacks one of them."""
     euler = 'case.system, case.order, case.time.tend = "euler", 1, 0.01\n'

@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 from flow_cases import read_columns
 
-pytestmark = pytest.mark.unsanitized
+pytestmark = [pytest.mark.unsanitized, pytest.mark.optimised]
 
 ORDER = 2
 DIMENSIONS = {"quad": 2, "tri": 2, "hex": 3, "pri": 3, "tet": 3}

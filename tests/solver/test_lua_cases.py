@@ -113,6 +113,7 @@ def test_a_checkpoint_never_replaces_an_input(frtune):
 
 
 @pytest.mark.unsanitized
+@pytest.mark.optimised
 def test_a_script_solves_twice_under_mpirun(frtune):
     write_channel()
     Path("script.lua").write_text('for _ = 1, 2 do require("frtune").solve "case.lua" end')

@@ -124,7 +124,7 @@ static void low_orders_are_fused_on_nvidias_opencl(void **state)
             expect_fit(&device, "fused", BOX_SHAPES[shape], order, NULL);
 }
 
-static void hexahedra_are_fused_at_the_highest_order_on_nvidias_opencl(void **state)
+static void hexahedra_are_fused_at_order_6_on_nvidias_opencl(void **state)
 {
     (void)state;
     frt_device_info device = opencl_gpu(48 << 10, true);
@@ -157,6 +157,13 @@ static void every_method_fits_the_least_that_opencl_promises(void **state)
         expect_fit(&least, "chain", FRT_HEX, 3, METHODS[i]);
 }
 
+static void rules_on_the_faces_fit_where_their_whole_gradient_would_not(void **state)
+{
+    (void)state;
+    frt_device_info least = opencl_gpu(32 << 10, false);
+    expect_fit(&least, "chain", FRT_HEX, 4, "anti-alias = surf-flux\n" WALL);
+}
+
 static void the_entropy_filter_is_right_on_cuda(void **state)
 {
     (void)state;
@@ -181,9 +188,10 @@ int main(void)
         cmocka_unit_test(faces_of_one_point_are_right_on_cuda),
         cmocka_unit_test(watchers_are_right_on_cuda),
         cmocka_unit_test(every_method_fits_the_least_that_opencl_promises),
+        cmocka_unit_test(rules_on_the_faces_fit_where_their_whole_gradient_would_not),
         cmocka_unit_test(the_entropy_filter_is_right_on_cuda),
         cmocka_unit_test(low_orders_are_fused_on_nvidias_opencl),
-        cmocka_unit_test(hexahedra_are_fused_at_the_highest_order_on_nvidias_opencl),
+        cmocka_unit_test(hexahedra_are_fused_at_order_6_on_nvidias_opencl),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

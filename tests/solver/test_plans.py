@@ -114,6 +114,7 @@ def origins(result, stem=""):
     return {kernel["origin"] for kernel in result["kernels"] if kernel["name"].startswith(stem)}
 
 
+@pytest.mark.optimised
 def test_a_plan_that_was_tuned_by_name_is_the_one_that_runs(frtune):
     case = write_channel()
     frtune("tune", case, "--device", "cpu", "--budget", "1", "--plan", "fused-recomputed")
@@ -122,6 +123,7 @@ def test_a_plan_that_was_tuned_by_name_is_the_one_that_runs(frtune):
     assert frtune.json("solve", case, "--device", "cpu", "--plan", "chain")["plan"] == "chain"
 
 
+@pytest.mark.optimised
 def test_a_tuned_case_runs_from_the_database_whatever_its_numbers(frtune):
     case = write_channel()
     tuned = frtune.json("tune", case, "--device", "cpu", "--budget", "1")

@@ -68,6 +68,20 @@ def test_every_plan_and_device_anti_aliases_alike(frtune, native_device):
     np.testing.assert_allclose(solution(), solution("chain.h5"), atol=1e-12)
 
 
+def test_the_chain_takes_a_gradient_to_the_faces_in_parts_where_room_is_short(frtune):
+    cramped = """
+    function case.initial.p() -- which runs once the plans' modules can be loaded
+      require("plans.arrays").room_for = function() return 7 end
+      return 1
+    end
+    """
+    frtune("solve", write_channel(SHORT + BOTH + CURVED), "--device", "cpu", "--checkpoint", "a.h5")
+    case = write_channel(SHORT + BOTH + CURVED + cramped)
+    run = frtune.json("solve", case, "--device", "cpu", "--plan", "chain", "--checkpoint", "end.h5")
+    assert "quad-p2-onto-faces2" in [kernel["name"] for kernel in run["kernels"]]
+    np.testing.assert_allclose(solution(), solution("a.h5"), atol=1e-12)
+
+
 def test_a_projected_start_has_the_mass_of_its_expression(frtune):
     changes = """
     case.time.tend, case.initial.rho, case.projection = 0, "1 + pow(y, 9)", { quad_deg = 12 }

@@ -68,6 +68,7 @@ def test_a_wall_that_is_partly_inside_the_mesh_is_refused(frtune):
     assert "some faces of this group lie between" in frtune.refuses("solve", *write_squares("", 1))
 
 
+@pytest.mark.optimised
 def test_a_script_ignores_tables_of_a_lua_case(frtune):
     write_channel("case.plugins.ascent = {}")
     Path("script.lua").write_text(

@@ -36,6 +36,7 @@ def error(frtune, device, name, cells, steps):
 
 
 @pytest.mark.unsanitized
+@pytest.mark.optimised
 @pytest.mark.parametrize(
     ("backend", "name"),
     [

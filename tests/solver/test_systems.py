@@ -144,6 +144,7 @@ return {
 
 
 @pytest.mark.unsanitized
+@pytest.mark.optimised
 def test_a_system_that_starts_at_zero_is_tuned_and_reported(frtune):
     Path("case.lua").write_text(STILL_WATER)
     result = frtune.json("solve", "case.lua", "--device", "cpu", "--tune", "--budget", "1")
