@@ -112,9 +112,14 @@ static frt_status refuse_family(const candidates *offered, const char *family, f
 static frt_status refuse(const candidates *offered, const frt_rule_request *request, frt_error *err)
 {
     int highest = FRT_NO_WEIGHTS;
-    for (const candidate *it = offered->all; it < offered->all + offered->count; it++)
-        if (is_of_family(&it->rule, request) && it->rule.degree > highest)
-            highest = it->rule.degree;
+    int nearest = 0; /* of the counts of points */
+    for (const candidate *it = offered->all; it < offered->all + offered->count; it++) {
+        if (!is_of_family(&it->rule, request))
+            continue;
+        highest = it->rule.degree > highest ? it->rule.degree : highest;
+        if (!nearest || abs(it->rule.count - request->count) < abs(nearest - request->count))
+            nearest = it->rule.count;
+    }
     if (highest == FRT_NO_WEIGHTS)
         return refuse_family(offered, request->family, err);
     const char *shape = frt_shape_name(offered->all->rule.shape);
@@ -122,6 +127,10 @@ static frt_status refuse(const candidates *offered, const frt_rule_request *requ
     if (request->degree > highest)
         return frt_fail(err, FRT_EINPUT, "on a %s, %s goes up to degree %d", shape, family,
                         highest);
+    if (request->degree <= 0)
+        return frt_fail(err, FRT_EINPUT,
+                        "on a %s, no rule of %s has %d points in all; the nearest has %d", shape,
+                        family, request->count, nearest);
     const candidate *least = find_best(
         offered, &(frt_rule_request){.family = request->family, .degree = request->degree});
     return frt_fail(err, FRT_EINPUT,

@@ -48,6 +48,10 @@ return function(section, case, mesh)
 
   local plugin = parts.series(section, case)
   plugin.nsteps, plugin.tstart = section:integer("nsteps", 1), section:number("tstart", 0)
+  local first = math.max(plugin.tstart, case.time.tstart) + plugin.dt_out
+  if first - case.time.tend > 1e-6 * plugin.dt_out + 5 * case.time.dt_min then
+    section:warn(nil, ("writes nothing in this run: its first window ends at t = %g"):format(first))
+  end
   plugin.continuous = section:choice("mode", { "windowed", "continuous" }, "windowed") ~= "windowed"
   plugin.single = section:choice("precision", { "single", "double" }, "single") == "single"
   plugin.pyfrs = parts.wants_hdf5(section, "pyfrs", true, plugin.vtu)

@@ -8,6 +8,9 @@ local system = require "case.system"
 
 local conditions = {}
 
+--- Those of a gas's boundaries that are the same everywhere, and so can be checked here.
+local POSITIVE = { pt = true, cpTt = true, cpTw = true }
+
 local function with_time(ndims)
   local variables = names.coordinates(ndims)
   variables[#variables + 1] = "t"
@@ -113,6 +116,10 @@ local function read_boundary(case, section, boundary, mesh)
     for _, key in ipairs(keys or {}) do
       local at = case.constants:read(section, key, variables, { default = default, paste = true })
       values[#values + 1] = { name = key, at = at }
+      local is_checked = case.gas and #variables == 0 and POSITIVE[key] and section:sound(key)
+      if is_checked and frt.value(at(case.constants:scope {})) <= 0 then
+        section:reject(key, "must be above 0")
+      end
     end
   end
   read(kind.values, with_time(ndims))

@@ -1,5 +1,6 @@
 --- What a case adds to the plain scheme: anti-aliasing, a projected start and the modal filter.
 local quadrature = require "case.quadrature"
+local reference = require "case.reference"
 local Section = require "case.section"
 
 local method = {}
@@ -58,8 +59,13 @@ local function read_alias_rule(draft, section, shape)
     section:reject("quad-pts", ("needs %s or %s too"):format(
       section:spell("quad-deg"), section:spell("quad-npts")))
   end
-  return quadrature.pick(
-    draft.settings.solver, "anti-alias", shape, usual_request(shape, draft.order))
+  local usual, fault = reference.rule(shape, usual_request(shape, draft.order))
+  if not usual then
+    local solver = draft.settings.solver
+    solver:reject("anti-alias", ("order %d has no usual rule, so ask for one by %s: %s"):format(
+      draft.order, solver:spell("quad-deg"), fault))
+  end
+  return usual
 end
 
 local function read_alias_rules(draft, shapes)
@@ -91,10 +97,16 @@ local function read_filter(section)
   end
   local nsteps = section and section:integer("nsteps", 0, nil, 0) or 0
   if nsteps > 0 then
-    return {
+    local it = {
       nsteps = nsteps, alpha = section:number("alpha"), order = section:integer("order", 0),
       cutoff = section:integer("cutoff", 0),
     }
+    if it.alpha < 0 then
+      section:reject("alpha", "cannot be negative, which would amplify the modes")
+    elseif it.order == 0 and it.cutoff == 0 and section:sound("cutoff") then
+      section:reject("order", "with a cutoff of 0 too, it would damp the mean")
+    end
+    return it
   elseif section then
     section:spare({ "alpha", "order", "cutoff" }, "without nsteps")
   end

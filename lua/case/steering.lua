@@ -25,6 +25,12 @@ return function(case, section, name, key, mesh)
   plugin.rules = quadrature.rules(section, case, mesh.shapes, true)
   plugin.start, plugin.target = value(key), value "mass-flow-rate"
   plugin.smoothing, plugin.gain = value "alpha", value "eta"
+  if plugin.start <= 0 then
+    section:reject(key, "must be above 0")
+  end
+  if plugin.smoothing < 0 or plugin.smoothing > 1 then
+    section:reject("alpha", "is a share of the difference, and must be from 0 to 1")
+  end
   function plugin.equip(physics)
     local function outflow(u, _, place)
       local state, sum = physics.state(u), 0

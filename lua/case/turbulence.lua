@@ -50,16 +50,21 @@ return function(draft, ndims)
     section:reject_all("turbulence is for the Navier-Stokes equations in three dimensions")
     return nil
   end
+  local axis, angle = read_point(section, "rot-axis"), section:number("rot-angle")
   local it = {
     rho = section:above("avg-rho", 0), speed = section:above("avg-u", 0),
     mach = section:number("avg-mach"), intensity = section:number("turbulence-intensity"),
     reach = section:above("turbulence-length-scale", 0), sigma = section:above("sigma", 0),
     widths = { section:above("y-dim", 0), section:above("z-dim", 0) },
     origin = read_point(section, "centre"),
-    axes = turned_axes(read_point(section, "rot-axis"), section:number("rot-angle")),
+    axes = turned_axes(axis, angle),
   }
   if next(section.rejected) or next(section.missing) then
     return nil
+  end
+  local length = math.sqrt(axis[1] ^ 2 + axis[2] ^ 2 + axis[3] ^ 2)
+  if angle % 360 ~= 0 and math.abs(length - 1) > 0.01 then
+    section:warn("rot-axis", ("has the length %.3g, which distorts the slab"):format(length))
   end
   local slots = it.widths[1] * it.widths[2] / (4 * it.reach ^ 2)
   if slots < 1 or slots > MOST_SLOTS then

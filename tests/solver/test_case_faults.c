@@ -9,6 +9,8 @@
 
 #include "tests/support/ini_case.h"
 
+#define FILTER "[soln-filter]\nnsteps = 1\ncutoff = 0\n"
+
 static void test_bad_input_names_its_place_and_cause(void **state)
 {
     (void)state;
@@ -52,6 +54,17 @@ static void test_bad_input_names_its_place_and_cause(void **state)
         {NULL, INTEGRATE "int-a = grad_u_z", "unknown name 'grad_u_z'"},
         {NULL, INTEGRATE "int-a = u\nregion = ball((0, 0), 1)", "unknown shape 'ball'"},
         {NULL, INTEGRATE "int-a = u\nquad-deg = 40", "goes up to degree 27"},
+        {WALL, "no-slp-isot-wall\ncpTw = -mu",
+         "case.ini:19: [soln-bcs-wall] cpTw: must be above 0"},
+        {WALL, "sub-in-ftpttang\npt = 0\ncpTt = 1\ntheta = 0", "pt: must be above 0"},
+        {WALL, "char-riem-inv-mass-flow\np = -1", "p: must be above 0"},
+        {WALL, "char-riem-inv-mass-flow\nalpha = 5", "must be from 0 to 1"},
+        {NULL, FILTER "alpha = -1\norder = 2", "alpha: cannot be negative"},
+        {NULL, FILTER "alpha = 1\norder = 0", "would damp the mean"},
+        {"order = 2",
+         "order = 2\nanti-alias = flux\n[solver-elements-quad]\nquad-npts = 70\nquad-pts = "
+         "gauss-legendre",
+         "has 70 points in all; the nearest has 64"},
         {NULL, "[soln-plugin-fluidforce-wal]", "no boundary 'wal'; did you mean 'wall'?"},
         {NULL, "[soln-plugin-sampler]\nfile = a\nnsteps = 1\nsamp-pts = [(1, 2, 3)]",
          "2 coordinates"},
@@ -220,6 +233,8 @@ static void test_what_cannot_matter_still_runs(void **state)
         {"order = 2", "order = 0\nshock-capturing = entropy-filter", "has no effect at order 0"},
         {NULL, "[solver-elements-quad]\nquad-deg = 6", "has no effect without anti-aliasing"},
         {NULL, "[soln-filter]\nnsteps = 0\nalpha = 36", "alpha: has no effect"},
+        {NULL, "[soln-plugin-tavg]\nnsteps = 1\ndt-out = 2\nbasename = a\navg-u = u",
+         "writes nothing in this run: its first window ends at t = 2"},
         {NULL, WRITER "async-timeout = 0", "async-timeout: has no effect"},
         {NULL, WRITER "region = box((0, 0), (1, 1),\n  rot = 45)", ""},
         {NULL, INTEGRATE "int-a = u\nquad-deg = 3\nquad-deg-quad = 5\nquad-deg-tet = 4", ""},
