@@ -76,8 +76,11 @@ static void read_operand(lua_State *lua, frt_graph *graph, void *item)
                                         [FRT_LINKS] = "links",
                                         [FRT_ENTRIES] = "matrix",
                                         NULL};
-    static const char *const roles[] = {[FRT_NO_RELAY] = "none", [FRT_POSTED] = "posted",
-        [FRT_AWAITED] = "awaited", [FRT_CLEARED] = "cleared", NULL};
+    static const char *const roles[] = {[FRT_NO_RELAY] = "none",
+                                        [FRT_POSTED] = "posted",
+                                        [FRT_AWAITED] = "awaited",
+                                        [FRT_CLEARED] = "cleared",
+                                        NULL};
     operand->kind = word_field(lua, "kind", kinds);
     operand->relay = word_field(lua, "relay", roles);
     frt_format(operand->name, sizeof operand->name, "%s", string_field(lua, "name"));

@@ -32,8 +32,7 @@ static const char *const plain_forms[FRT_OPCODES] = {
 static const char *const vector_forms[FRT_OPCODES] = {
     [FRT_OP_ABS] = "magnitude($0)",          [FRT_OP_MIN] = "blend($0 < $1, $0, $1)",
     [FRT_OP_MAX] = "blend($0 > $1, $0, $1)", [FRT_OP_SELECT] = "blend($0, $1, $2)",
-    [FRT_OP_RSQRT] = "1 / each_sqrt($0)",
-    [FRT_IS_BLANK] = "(mask)$0 == 0",
+    [FRT_OP_RSQRT] = "1 / each_sqrt($0)",    [FRT_IS_BLANK] = "(mask)$0 == 0",
 };
 
 /* Without a sign to allow for, these are a shift and a mask. */
@@ -153,7 +152,8 @@ static void print_loop(const frt_printer *p, frt_ref at)
     if (it->hint == FRT_EVENLY)
         frt_text_add(p->out, "#pragma omp for schedule(static) nowait");
     else if (it->hint > FRT_EVENLY)
-        frt_text_add(p->out, "#pragma omp for schedule(%sdynamic, %d) nowait", p->s->in_order ? "monotonic: " : "", it->hint - FRT_EVENLY);
+        frt_text_add(p->out, "#pragma omp for schedule(%sdynamic, %d) nowait",
+                     p->s->in_order ? "monotonic: " : "", it->hint - FRT_EVENLY);
     else if (it->number > 0)
         frt_text_add(p->out, "#pragma %s %d", p->dialect->unroll, (int)it->number);
     frt_spell(p, it->hint || it->number ? "\n" : "", at);
@@ -197,7 +197,7 @@ static void print_statement(const frt_printer *p, frt_ref at)
     case FRT_ARRAY:
         frt_spell(p,
                   it->type.memory == FRT_SHARED     ? p->dialect->shared_array
-                  : it->type.memory == FRT_GLOBAL ? "static __device__ real $v[$n];"
+                  : it->type.memory == FRT_GLOBAL   ? "static __device__ real $v[$n];"
                   : p->s->device->language == FRT_C ? "real $v[$n] __attribute__((aligned(64)));"
                                                     : "real $v[$n];",
                   at);

@@ -122,7 +122,7 @@ typedef struct frt_operand {
     frt_operand_kind kind;
     int points, components;
     bool read, written;
-    bool is_aligned;  /* of links: every orientation is 0 */
+    bool is_aligned; /* of links: every orientation is 0 */
     frt_relay_role relay;
     frt_range *valid; /* for each component: where random inputs are drawn from */
 } frt_operand;
@@ -183,7 +183,8 @@ const frt_access *frt_graph_common_flag(const frt_graph *graph);
 
 static inline bool frt_is_awaited(const frt_graph *graph, const frt_node *node)
 {
-    return node->op == FRT_OP_FACE_READ && graph->operands[node->access.operand].relay == FRT_AWAITED;
+    return node->op == FRT_OP_FACE_READ &&
+           graph->operands[node->access.operand].relay == FRT_AWAITED;
 }
 
 /* A loop is pointwise. Its body is the nodes from `first` that have turns, and its final values

@@ -47,8 +47,8 @@ static void fill_links(const frt_graph *graph, int operand, int64_t elements, fr
 
 static double draw(const frt_operand *operand, int component, frt_random *random)
 {
-    double value = frt_random_between(random, operand->valid[component].low,
-                              operand->valid[component].high);
+    double value =
+        frt_random_between(random, operand->valid[component].low, operand->valid[component].high);
     return operand->relay == FRT_AWAITED && (float)value == 0 ? -0.0 : value;
 }
 

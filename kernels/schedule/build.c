@@ -202,7 +202,8 @@ frt_ref frt_declare_array(frt_schedule *s, frt_memory memory, int64_t count)
 {
     if (memory == FRT_SHARED)
         s->shared_bytes = count * frt_kind_bytes(s, FRT_REAL);
-    if (memory == FRT_SHARED && s->shared_bytes + (size_t)s->in_order * TICKET_BYTES > s->device->max_shared)
+    if (memory == FRT_SHARED &&
+        s->shared_bytes + (size_t)s->in_order * TICKET_BYTES > s->device->max_shared)
         frt_unfit(s, "it needs %zu bytes of shared memory; %s has %zu", s->shared_bytes,
                   s->device->name, s->device->max_shared);
     frt_type type = {FRT_REAL, 1, memory, false};

@@ -15,7 +15,7 @@ static const double TENSOR_WAIT = 30, SHARED_WAIT = 4, BARRIER_WAIT = 1050, FIRS
 /* and how the parts add up. */
 static const double SPILL_TURNS = 12, DOUBLES_SLACK = 17, OVERLAP = 5, LONE_BLOCK = 0.25;
 static const double PAST_ALL_REGISTERS = 0.008; /* slower for each: such spills miss a crowded L1 */
-static const double USUAL_BYTES = 1.5e6; /* that a multiprocessor moves in one launch */
+static const double USUAL_BYTES = 1.5e6;        /* that a multiprocessor moves in one launch */
 
 int frt_gpu_lanes(const frt_device_info *device, frt_precision precision)
 {

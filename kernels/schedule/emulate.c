@@ -253,7 +253,7 @@ static void calculate(const frt_walker *w, frt_ref at, int thread)
         frt_word a = *frt_word_of(w, it->args[0], thread, lane),
                  b = *frt_word_of(w, it->args[it->nargs - 1], thread, lane);
         frt_word *out = frt_word_of(w, at, thread, lane);
-        double result = it->code == FRT_CONVERT ? a.real
+        double result = it->code == FRT_CONVERT    ? a.real
                         : it->code == FRT_IS_BLANK ? a.real == 0 && !signbit(a.real)
                         : it->code == FRT_UNEQUAL
                             ? a.real != b.real
@@ -283,7 +283,8 @@ static void act(emulator *e, frt_ref at, int thread)
         start_copy(e, at, thread, it->number, e->groups[thread]);
     } else if (it->code == FRT_BULK_COPY) {
         e->expected -= frt_word_of(w, it->args[2], thread, 0)->whole;
-        start_copy(e, at, thread, frt_word_of(w, it->args[2], thread, 0)->whole, -frt_walk_address(w, at, 3, 0, thread));
+        start_copy(e, at, thread, frt_word_of(w, it->args[2], thread, 0)->whole,
+                   -frt_walk_address(w, at, 3, 0, thread));
     } else if (it->code == FRT_EXPECT) {
         e->expected += frt_word_of(w, it->args[1], thread, 0)->whole;
     } else if (it->code == FRT_COMMIT) {

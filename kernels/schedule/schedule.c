@@ -134,12 +134,12 @@ void frt_schedule_free(frt_schedule *s)
 static const char *code_name(int code)
 {
     static const char *const names[FRT_OPCODES - FRT_OPS] = {
-        "mod",     "and",       "or",       "xor",        "shift_right", "equal",   "unequal", "is_blank",
-        "convert", "pack",      "lane",     "any",        "at",          "opaque",  "parameter",
-        "thread",  "block",     "blocks",   "array",      "variable",    "recall",  "assign",
-        "load",    "store",     "prefetch", "bulk_fetch", "async_copy",  "commit",  "wait",
-        "expect",  "bulk_copy", "arrive",   "shuffle",    "tile",        "barrier", "loop",
-        "if", "while",     "threads",   "apart",    "end",
+        "mod",       "and",     "or",        "xor",      "shift_right", "equal",      "unequal",
+        "is_blank",  "convert", "pack",      "lane",     "any",         "at",         "opaque",
+        "parameter", "thread",  "block",     "blocks",   "array",       "variable",   "recall",
+        "assign",    "load",    "store",     "prefetch", "bulk_fetch",  "async_copy", "commit",
+        "wait",      "expect",  "bulk_copy", "arrive",   "shuffle",     "tile",       "barrier",
+        "loop",      "if",      "while",     "threads",  "apart",       "end",
     };
     return code < FRT_OPS ? frt_op_name(code) : names[code - FRT_OPS];
 }

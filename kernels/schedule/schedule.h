@@ -25,7 +25,13 @@
 enum { FRT_TILE_LANES = 32, FRT_QUARTET = 4, FRT_TILE_SIDE = 8 };
 
 /* CUDA compute capabilities, times ten, that brought an instruction. */
-enum { FRT_HAS_OWN_PROGRESS = 70 /* a thread that waits does not hold up its warp */, FRT_HAS_SMALL_TILES = 80, FRT_HAS_ASYNC = 80, FRT_HAS_LARGE_TILES = 90, FRT_HAS_BULK = 90 };
+enum {
+    FRT_HAS_OWN_PROGRESS = 70 /* a thread that waits does not hold up its warp */,
+    FRT_HAS_SMALL_TILES = 80,
+    FRT_HAS_ASYNC = 80,
+    FRT_HAS_LARGE_TILES = 90,
+    FRT_HAS_BULK = 90
+};
 
 /* Threads that can wait for each other apart from their block; 0 if the device has no such thing.
  */
@@ -58,12 +64,12 @@ typedef enum frt_opcode {
     FRT_EQUAL,
     FRT_UNEQUAL,
     FRT_IS_BLANK, /* real: whether it is +0, and not -0 */
-    FRT_CONVERT, /* value. From an address, its bits */
-    FRT_PACK,    /* a value for each lane, or one for all */
-    FRT_LANE,    /* value; which lane */
-    FRT_ANY,     /* truths */
-    FRT_AT,      /* address, index */
-    FRT_OPAQUE,  /* value: the same, in a register, with the compiler told nothing of it */
+    FRT_CONVERT,  /* value. From an address, its bits */
+    FRT_PACK,     /* a value for each lane, or one for all */
+    FRT_LANE,     /* value; which lane */
+    FRT_ANY,      /* truths */
+    FRT_AT,       /* address, index */
+    FRT_OPAQUE,   /* value: the same, in a register, with the compiler told nothing of it */
 
     FRT_PARAMETER, /* its place in the calling convention */
     FRT_THREAD,
@@ -92,7 +98,7 @@ typedef enum frt_opcode {
 
     FRT_LOOP,    /* first, end, step; a count to unroll by, or 0. Its hint is a frt_sharing */
     FRT_IF,      /* condition */
-    FRT_WHILE, /* variable. It is for waiting on other blocks, and counts for nothing */
+    FRT_WHILE,   /* variable. It is for waiting on other blocks, and counts for nothing */
     FRT_THREADS, /* condition: OpenMP threads run what follows, if it holds, or else one does */
     FRT_APART,   /* what follows is compiled as a function of its own */
     FRT_END,
@@ -153,9 +159,9 @@ typedef struct frt_schedule {
     int threads, elements_per_block;
     int64_t max_blocks; /* if not 0, the kernel loops, and needs no more blocks than this */
     size_t shared_bytes;
-    int resident;         /* if not 0, registers are capped so that so many blocks fit on a unit */
+    int resident;  /* if not 0, registers are capped so that so many blocks fit on a unit */
     bool in_order; /* blocks are numbered as they start, so one may wait for those before it */
-    bool refined;         /* reciprocals and roots refine the hardware's estimates */
+    bool refined;  /* reciprocals and roots refine the hardware's estimates */
     bool pools_constants; /* in constant memory, since a double is too long for an instruction */
     bool reorders;        /* GCC schedules instructions before it allocates registers */
     bool library; /* no statements: the vendor's GEMM runs it, with the dense matrix in `coefs` */

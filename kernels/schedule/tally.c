@@ -111,7 +111,7 @@ static void count_global(counter *c, const int64_t *addresses, int count, int64_
             c->sum->cache_bytes += c->w.share * SECTOR;
             c->sum->table_bytes += is_table * c->w.share * SECTOR;
             if (!is_cached && (c->w.status = FRT_RESERVE(c->touches, c->capacity, c->count + 1,
-                                                        c->w.err)) == FRT_OK)
+                                                         c->w.err)) == FRT_OK)
                 c->touches[c->count++] = (touch){sector, c->w.share, writes};
         }
     }

@@ -144,7 +144,8 @@ static void walk_scope(frt_walker *w, frt_ref at, bool *inner)
     const bool *outer = w->active;
     double share = w->share;
     w->share *= it->code == FRT_IF ? it->real : 1;
-    for (bool is_first = true; is_first || it->code == FRT_LOOP || it->code == FRT_WHILE; is_first = false) {
+    for (bool is_first = true; is_first || it->code == FRT_LOOP || it->code == FRT_WHILE;
+         is_first = false) {
         for (int thread = 0; thread < w->s->threads; thread++) {
             inner[thread] = outer[thread];
             if (it->code == FRT_IF && outer[thread])

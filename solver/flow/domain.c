@@ -87,7 +87,7 @@ typedef struct member {
     int32_t element;
     uint8_t geometry, owned;
     bool has_halo, has_boundary, is_forced, specialised;
-    int32_t level; /* in the relay, or 0 */
+    int32_t level;  /* in the relay, or 0 */
     uint64_t order; /* within its group, or that level */
 } member;
 

@@ -6,7 +6,12 @@
 #include "solver/mesh/geometry.h"
 
 /* The flags of a link. lua/plans/scheme.lua has the same, and says what an owner is. */
-enum { FRT_OWNS = 1, FRT_ON_BOUNDARY = 2, FRT_SENDS_STATE = 4, FRT_IN_RELAY = 1 << FRT_LINK_AWAITED };
+enum {
+    FRT_OWNS = 1,
+    FRT_ON_BOUNDARY = 2,
+    FRT_SENDS_STATE = 4,
+    FRT_IN_RELAY = 1 << FRT_LINK_AWAITED
+};
 
 typedef enum frt_link_table {
     FRT_MINE,     /* the slot that this side writes */

@@ -11,7 +11,7 @@ typedef struct sweep {
     const frt_domain *domain;
     frt_shape shape;
     int *owned; /* a bit for each face; or -1 for an element that can have no part */
-    int faces; /* that the elements of the relay own */
+    int faces;  /* that the elements of the relay own */
     int32_t *levels, *queue;
 } sweep;
 
@@ -47,8 +47,7 @@ static int commonest_faces(const int *owned, int64_t count, int nfaces)
 static int32_t partner(const sweep *it, int32_t element, int face)
 {
     const frt_neighbour *across = frt_domain_neighbour(it->domain, it->shape, element, face);
-    bool is_alike = across->shape == it->shape &&
-                    it->owned[across->index] == it->faces;
+    bool is_alike = across->shape == it->shape && it->owned[across->index] == it->faces;
     return is_alike ? across->index : -1;
 }
 
@@ -73,7 +72,8 @@ static bool is_on_seam(const sweep *it, int32_t element)
 {
     for (int face = 0; face < it->domain->elements[it->shape].nfaces; face++) {
         int32_t other = it->faces >> face & 1 ? partner(it, element, face) : -1;
-        if (other >= 0 && it->levels[other] != UNREACHED && it->levels[other] <= it->levels[element])
+        if (other >= 0 && it->levels[other] != UNREACHED &&
+            it->levels[other] <= it->levels[element])
             return true;
     }
     return false;

@@ -153,7 +153,8 @@ static void launch_chain(frt_device *device, frt_kernel *kernel)
     void *const arrays[] = {it.u, it.links, it.slots, it.v};
     const size_t sizes[] = {sizeof it.u, sizeof it.links, sizeof it.slots, sizeof it.v};
     frt_buffer buffers[FRT_COUNT(arrays)];
-    frt_binding binding = frt_binding_start(&it.description.graph, &(frt_extent){.elements = it.elements});
+    frt_binding binding =
+        frt_binding_start(&it.description.graph, &(frt_extent){.elements = it.elements});
     for (int i = 0; i < FRT_COUNT(arrays); i++) {
         assert_succeeds(frt_buffer_create(device, sizes[i], FRT_ON_DEVICE, &buffers[i], &err));
         assert_succeeds(frt_buffer_write(device, &buffers[i], 0, arrays[i], sizes[i], &err));
@@ -177,7 +178,8 @@ static void run_on(const char *spec, const char *const *variants, int count)
         frt_source source;
         frt_kernel *kernel = NULL;
         assert_succeeds(frt_variant_parse(variants[i], &variant, &err));
-        if (frt_emit(&it.description.graph, &variant, frt_device_describe(device), &source, NULL) != FRT_OK)
+        if (frt_emit(&it.description.graph, &variant, frt_device_describe(device), &source, NULL) !=
+            FRT_OK)
             continue; /* an older card */
         assert_succeeds(frt_kernel_load(device, &it.description.graph, &source, &kernel, &err));
         for (int d = 1; d < FRT_COUNT(distances); d += 2) {

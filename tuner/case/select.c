@@ -203,7 +203,7 @@ frt_status frt_case_count_kernel(const frt_case_context *context,
     double elements = (double)kernel->elements;
     if (!frt_graph_common_flag(graph))
         return frt_work_count_variant(graph, &selection->choices[index].variant,
-                                  frt_device_describe(context->device), elements, out, err);
+                                      frt_device_describe(context->device), elements, out, err);
     /* How many elements it skips depends on the flow, so only the flags are sure to be read. */
     *out = (frt_work){graph->precision, elements,
                       .bytes = elements * (double)frt_real_bytes(graph->precision)};

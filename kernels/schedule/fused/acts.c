@@ -115,8 +115,9 @@ static void list_tuple(const frt_worklist *w, const char *name, frt_tuple tuple,
 
 static void list_act(const frt_worklist *w, const frt_act *act, frt_text *out)
 {
-    static const char *const kinds[] = {"",     "",    "terms",   "tiles", "panel", "put",
-                                        "copy", "get", "shuffle", "await", "store", "form",  "barrier"};
+    static const char *const kinds[] = {"",      "",     "terms",  "tiles",   "panel",
+                                        "put",   "copy", "get",    "shuffle", "await",
+                                        "store", "form", "barrier"};
     static const char *const reaches[] = {"for nobody", "", "for a warp", "for the block"};
     if (act->nresults > 0)
         frt_text_add(out, "r%d", act->result);

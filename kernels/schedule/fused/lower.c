@@ -176,7 +176,7 @@ static void lower_barrier(lowerer *x, frt_reach reach, bool is_first)
 static int awaited_field(const lowerer *x, const frt_act *act)
 {
     const frt_graph *graph = x->w->graph;
-    int operand = act->kind == FRT_ACT_STORE  ? graph->stores[act->node].access.operand
+    int operand = act->kind == FRT_ACT_STORE    ? graph->stores[act->node].access.operand
                   : frt_leaf_operand(x->w, act) ? graph->nodes[act->node].access.operand
                                                 : -1;
     return operand >= 0 && x->l.is_on_its_way[operand] ? operand : -1;
@@ -188,7 +188,8 @@ static int end_of_run(lowerer *x, int first, frt_tuple crew)
     frt_worklist *w = x->w;
     int end = first;
     for (; end < w->count && w->acts[end].kind != FRT_ACT_BARRIER &&
-           frt_crew(w, w->acts[end].at.element) == crew; end++) {
+           frt_crew(w, w->acts[end].at.element) == crew;
+         end++) {
         int field = awaited_field(x, &w->acts[end]);
         if (field >= 0 && end > first && !w->options.looped)
             break;

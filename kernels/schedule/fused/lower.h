@@ -13,19 +13,21 @@ typedef struct frt_lowering {
     /* The block's first element, and the last one's place in it. Those past that repeat it, and
        store nothing. A CPU's vector may also start before the range does, at lane `from`. */
     frt_ref first, last, from;
-    frt_ref dump; /* if not 0, they have this in place of every operand that is written */
-    int step;                /* 1; or -1, where blocks go from the last element to the first */
-    frt_ref *later_links;    /* of the slots to be prefetched */
-    frt_ref is_whole, spare; /* of a vector; and room for those that are not */
+    frt_ref dump;         /* if not 0, they have this in place of every operand that is written */
+    int step;             /* 1; or -1, where blocks go from the last element to the first */
+    frt_ref *later_links; /* of the slots to be prefetched */
+    frt_ref is_whole, spare;              /* of a vector; and room for those that are not */
     bool is_on_its_way[FRT_MAX_OPERANDS]; /* in a bulk copy that nothing has waited for */
 } frt_lowering;
 
 /* lower_memory.c */
 
-frt_ref frt_point_address(frt_schedule *s, int operand, frt_ref element, int component, frt_ref point);
+frt_ref frt_point_address(frt_schedule *s, int operand, frt_ref element, int component,
+                          frt_ref point);
 void frt_declare_dump(frt_lowering *l);
 
-/* Where an element starts in an operand, or a slot; or else the dump, for a thread past the range. */
+/* Where an element starts in an operand, or a slot; or else the dump, for a thread past the range.
+ */
 frt_ref frt_unless_dumped(frt_lowering *l, const frt_spread *at, int operand, frt_ref start);
 
 frt_ref frt_lower_leaf(frt_lowering *l, const frt_act *act);

@@ -1,5 +1,5 @@
-/* Bulk copies. As a block starts, the copy engine brings its elements' part of each field into shared
-   memory, where loads then find it. Nothing waits in a register meanwhile. */
+/* Bulk copies. As a block starts, the copy engine brings its elements' part of each field into
+   shared memory, where loads then find it. Nothing waits in a register meanwhile. */
 #include "kernels/schedule/fused/lower.h"
 
 enum { GRAIN = 16 }; /* bytes, of a copy's address and size, and of the room for its counter */
@@ -67,9 +67,12 @@ frt_ref frt_bulk_address(frt_lowering *l, const frt_spread *at, const frt_access
 {
     frt_schedule *s = l->s;
     const frt_operand *field = &s->graph->operands[access->operand];
-    frt_ref element = frt_binary_op(s, FRT_OP_MIN, frt_entry_of(l->w, at->element, l->who), l->last);
+    frt_ref element =
+        frt_binary_op(s, FRT_OP_MIN, frt_entry_of(l->w, at->element, l->who), l->last);
     frt_ref row = frt_by(s, frt_entry_of(l->w, at->point, l->who), FRT_OP_ADD,
                          (int64_t)access->component * field->points);
-    return frt_at(s, frt_at(s, copy_of(l, access->operand),
-                            frt_by(s, element, FRT_OP_MUL, element_reals(field))), row);
+    return frt_at(s,
+                  frt_at(s, copy_of(l, access->operand),
+                         frt_by(s, element, FRT_OP_MUL, element_reals(field))),
+                  row);
 }

@@ -140,7 +140,8 @@ frt_ref frt_slot_address(frt_lowering *l, const frt_access *access, const frt_sp
 {
     frt_schedule *s = l->s;
     frt_ref link = own_link(l, access, at, lane);
-    frt_ref start = frt_unless_dumped(l, at, access->operand, frt_slot_start(s, access->operand, link));
+    frt_ref start =
+        frt_unless_dumped(l, at, access->operand, frt_slot_start(s, access->operand, link));
     frt_ref first = frt_at(s, start, place_in_slot(l, access, at, link));
     return frt_at(s, first,
                   frt_by(s, own_fact(l, access, at, SIZE), FRT_OP_MUL, access->component));

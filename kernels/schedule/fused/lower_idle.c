@@ -8,7 +8,7 @@ static frt_ref sum_flags(frt_schedule *s, frt_ref first, frt_ref from, frt_ref e
     frt_ref any = frt_variable(s, frt_reals(1), frt_real(s, 0));
     frt_ref place = frt_for(s, from, end, frt_int(s, 1), 0);
     frt_ref address = frt_point_address(s, flag->operand, frt_add(s, first, place), flag->component,
-                                    frt_int(s, 0));
+                                        frt_int(s, 0));
     frt_ref size = frt_unary(s, FRT_OP_ABS, frt_load(s, address, (frt_way){0}));
     frt_assign(s, any, frt_binary_op(s, FRT_OP_ADD, frt_recall(s, any), size));
     frt_end(s);
@@ -25,7 +25,8 @@ void frt_if_flagged(frt_lowering *l)
 static frt_ref first_of_turn(frt_lowering *l, frt_ref turn)
 {
     frt_schedule *s = l->s;
-    frt_ref place = frt_add(s, frt_mul(s, turn, frt_builtin(s, FRT_BLOCKS)), frt_builtin(s, FRT_BLOCK));
+    frt_ref place =
+        frt_add(s, frt_mul(s, turn, frt_builtin(s, FRT_BLOCKS)), frt_builtin(s, FRT_BLOCK));
     return frt_scaled(s, place, l->w->options.elements, frt_formal_of(s, FRT_BEGIN, 0));
 }
 

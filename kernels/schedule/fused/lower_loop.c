@@ -68,7 +68,11 @@ void frt_lower_loop(frt_lowering *l, const frt_act *act, const frt_ref *args, fr
     frt_schedule *s = l->s;
     const frt_node *nodes = s->graph->nodes;
     frt_loop_nodes loop = frt_graph_loop(s->graph, act->node);
-    body b = {l, act, loop, FRT_TAKE(s, int, loop.end), .values = FRT_TAKE(s, frt_ref, loop.end),
+    body b = {l,
+              act,
+              loop,
+              FRT_TAKE(s, int, loop.end),
+              .values = FRT_TAKE(s, frt_ref, loop.end),
               .variables = FRT_TAKE(s, frt_ref, loop.end)};
     int *taken = NULL, *sizes = FRT_TAKE(s, int, loop.end);
     find_branches(s->graph, loop, b.branches, sizes);

@@ -54,7 +54,8 @@ void frt_declare_dump(frt_lowering *l)
     if (l->s->device->language != FRT_CUDA || l->w->options.elements == 1 || graph->lanes == 0)
         return;
     for (const frt_store *it = graph->stores; it < graph->stores + graph->nstores; it++) {
-        int64_t own = (int64_t)frt_store_points(graph, it) * (it->access.component + 1) * graph->lanes;
+        int64_t own =
+            (int64_t)frt_store_points(graph, it) * (it->access.component + 1) * graph->lanes;
         size = own > size ? own : size;
     }
     l->dump = frt_declare_array(l->s, FRT_GLOBAL, size);
@@ -75,7 +76,8 @@ static frt_ref guard(frt_lowering *l, const frt_spread *at, int lane)
 
 static frt_ref element_start(frt_schedule *s, int operand, frt_ref element)
 {
-    return frt_at(s, frt_formal_of(s, FRT_OF_OPERAND, operand), frt_element_offset(s, operand, element));
+    return frt_at(s, frt_formal_of(s, FRT_OF_OPERAND, operand),
+                  frt_element_offset(s, operand, element));
 }
 
 static frt_ref row_offset(frt_schedule *s, int operand, int component, frt_ref point)
@@ -206,14 +208,14 @@ static void store_lanes(frt_lowering *l, const frt_act *act, const frt_ref *valu
     frt_schedule *s = l->s;
     const frt_store *stores = &s->graph->stores[act->node];
     for (int lane = 0; lane < l->w->options.lanes; lane++) {
-        frt_way way = {.when =
-                           frt_both(s, guard(l, &act->at, lane), frt_is_writer(l, &act->at))};
+        frt_way way = {.when = frt_both(s, guard(l, &act->at, lane), frt_is_writer(l, &act->at))};
         if (chosen)
             way.when = frt_both(s, way.when, frt_by(s, frt_lane(s, chosen, lane), FRT_UNEQUAL, 0));
         bool branches = way.when && !s->device->is_nvidia;
         if (branches)
             frt_if(s, way.when);
-        way = branches || !way.when ? (frt_way){0} : (frt_way){.hint = FRT_CACHED, .when = way.when};
+        way =
+            branches || !way.when ? (frt_way){0} : (frt_way){.hint = FRT_CACHED, .when = way.when};
         if (frt_store_role(l->w, act) != FRT_NO_RELAY)
             way.hint = frt_relay_hint(s);
         for (int k = 0; k < act->nargs - 1; k++) {

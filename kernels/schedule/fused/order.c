@@ -17,7 +17,7 @@ typedef struct orderer {
     int *stack;
     size_t capacity;
     int depth;
-    frt_tuple crew; /* of the last act in the new list, or none after a barrier */
+    frt_tuple crew;  /* of the last act in the new list, or none after a barrier */
     bool is_posting; /* since the last barrier */
 } orderer;
 

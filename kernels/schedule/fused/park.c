@@ -217,8 +217,8 @@ void frt_hoist_loads(frt_worklist *w)
     for (int i = 0; i < count; i++) {
         int to = i, size = frt_value_registers(w, &acts[i]);
         const frt_operand *operand = frt_leaf_operand(w, &acts[i]);
-        bool moves =
-acts[i].kind == FRT_ACT_LEAF && operand && !acts[i].again && !frt_is_copied_in_bulk(w, operand);
+        bool moves = acts[i].kind == FRT_ACT_LEAF && operand && !acts[i].again &&
+                     !frt_is_copied_in_bulk(w, operand);
         /* A look at a relay before the element's own posts would too often find it blank. */
         bool is_awaited = moves && frt_is_awaited(w->graph, &w->graph->nodes[acts[i].node]);
         while (moves && to > 0 && pressure[to - 1] + size <= budget(w, LEAST_SPARE) &&

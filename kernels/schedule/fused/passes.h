@@ -106,7 +106,7 @@ typedef enum frt_act_kind {
     FRT_ACT_COPY, /* a leaf, straight into its buffer */
     FRT_ACT_GET,
     FRT_ACT_SHUFFLE, /* `point` is the lane to take from, and `nodes` which argument */
-    FRT_ACT_AWAIT, /* takes a first look at each component of a relay, and gives what is posted */
+    FRT_ACT_AWAIT,   /* takes a first look at each component of a relay, and gives what is posted */
     FRT_ACT_STORE,   /* takes a value for each store, and then the condition, or 0 */
     FRT_ACT_FORM,    /* does nothing: its argument is to be formed by its time */
     FRT_ACT_BARRIER

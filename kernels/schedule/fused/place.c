@@ -153,11 +153,13 @@ frt_deal frt_deal_in_memory(frt_worklist *w, int points, bool is_slots)
 static holder holder_of(frt_worklist *w, int node, int cell)
 {
     int points = w->graph->nodes[node].points;
-    frt_deal home = w->placing->holders[node]
-                        ? (frt_deal){0}
-                        : frt_deal_in_memory(w, points, w->graph->nodes[node].op == FRT_OP_FACE_READ);
+    frt_deal home =
+        w->placing->holders[node]
+            ? (frt_deal){0}
+            : frt_deal_in_memory(w, points, w->graph->nodes[node].op == FRT_OP_FACE_READ);
     for (int row = 0; row < home.count; row++)
-        add_source(w, (source){frt_with_node(home.rows[row], node), .rank = frt_rank_of(points, row)});
+        add_source(w,
+                   (source){frt_with_node(home.rows[row], node), .rank = frt_rank_of(points, row)});
     return w->placing->holders[node][cell];
 }
 
@@ -405,8 +407,13 @@ static int await_components(frt_worklist *w, frt_spread at)
         end++;
     int *looks = FRT_TAKE(w->s, int, end - first);
     for (int node = first; node < end; node++)
-        looks[node - first] = frt_add_act(w, leaf_act(w, FRT_ACT_LEAF, frt_with_node(at, node)))->result;
-    frt_act *act = frt_add_act(w, (frt_act){.kind = FRT_ACT_AWAIT, .at = at, .node = first, .nargs = end - first, .nresults = end - first});
+        looks[node - first] =
+            frt_add_act(w, leaf_act(w, FRT_ACT_LEAF, frt_with_node(at, node)))->result;
+    frt_act *act = frt_add_act(w, (frt_act){.kind = FRT_ACT_AWAIT,
+                                            .at = at,
+                                            .node = first,
+                                            .nargs = end - first,
+                                            .nresults = end - first});
     act->args = looks;
     for (int node = first; node < end; node++)
         remember(w, frt_with_node(at, node), act->result + node - first);
@@ -426,7 +433,8 @@ int frt_value_at(frt_worklist *w, frt_spread at)
     if (!is_leaf(node))
         return compute_for_element(w, at);
     if (frt_is_awaited(w->graph, node))
-        return frt_is_home(w, at, node->points, true) ? await_components(w, at) : remember(w, at, move(w, at));
+        return frt_is_home(w, at, node->points, true) ? await_components(w, at)
+                                                      : remember(w, at, move(w, at));
     if (w->options.stash && node->op == FRT_OP_LOAD && w->placing->cheap[at.node])
         return remember(w, at, get_stashed(w, at));
     bool is_costly = node->op == FRT_OP_FACE_READ || (node->op == FRT_OP_LOAD && node->points > 1);

@@ -44,7 +44,7 @@ static int list_streams(frt_schedule *s, bool with_stores, stream **out)
             all[count++] = slots_stream(s, &it->access);
     for (const frt_store *it = graph->stores; it < graph->stores + graph->nstores; it++)
         if (with_stores && it->access.faces && it->access.component == 0 && it->share >= RARE &&
- graph->operands[it->access.operand].relay != FRT_CLEARED)
+            graph->operands[it->access.operand].relay != FRT_CLEARED)
             all[count++] = slots_stream(s, &it->access);
     return count;
 }

@@ -15,7 +15,8 @@ static int level_of_posts(const frt_worklist *w)
 {
     int level = 0;
     for (const frt_store *it = w->graph->stores; it < w->graph->stores + w->graph->nstores; it++)
-        if (w->graph->operands[it->access.operand].relay == FRT_POSTED && w->levels[it->value] > level)
+        if (w->graph->operands[it->access.operand].relay == FRT_POSTED &&
+            w->levels[it->value] > level)
             level = w->levels[it->value];
     return level;
 }
