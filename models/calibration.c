@@ -154,7 +154,7 @@ static frt_status complete(frt_device *device, frt_calibration *out, frt_error *
     FRT_TRY(frt_measure_peaks(device, FRT_F64, out, err));
     FRT_TRY(frt_measure_levels_again(device, out, err));
     out->busy = busy || frt_cores_are_busy(&out->device);
-    return FRT_OK;
+    return frt_counters_check(device, &out->counters, err);
 }
 
 frt_status frt_calibrate(frt_device *device, const frt_calibrate_options *options,

@@ -82,7 +82,8 @@ end
 ---@return integer[]
 local function pencil_teams(device, facts)
   local points = facts.points > 1 and facts.points or math.max(1, facts.face_points)
-  local most = (facts.matrices == 0 or facts.is_seldom) and 1 or facts.operations > SMALL_KERNEL and MOST_ROWS or 2
+  local most = (facts.matrices == 0 or facts.is_seldom) and 1
+    or facts.operations > SMALL_KERNEL and MOST_ROWS or 2
   local teams = {}
   for rows = 1, MOST_ROWS do
     local team, divides = groups(points, rows), points % rows == 0
@@ -196,7 +197,7 @@ local function gpu_space(device, facts)
 
   return {
     parameter("mapping", "shape", always, gpu_mappings(device, facts)),
-    parameter("block", nil, function(v) return not in_team(v) end, 
+    parameter("block", nil, function(v) return not in_team(v) end,
       facts.is_seldom and { WARP } or { 128, 64, 256 }),
     parameter("team", "shape", in_team, function(v)
       return on_tiles(v) and tile_teams(facts) or pencil_teams(device, facts)
@@ -236,7 +237,7 @@ local function gpu_space(device, facts)
     parameter("stage", nil, function(v)
       return in_stages(v) and is_cuda and device.capability >= 80
     end, { "shared", "async", has_bulk and "bulk" or nil }),
-    parameter("prefetch", nil, function(v) 
+    parameter("prefetch", nil, function(v)
       return in_stages(v) and device.is_nvidia and not facts.is_seldom
     end,
       large and { 512, 0, -1 } or { 0, 512, -1 }),

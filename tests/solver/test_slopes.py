@@ -40,7 +40,8 @@ def test_a_residual_leaves_the_run_as_it_was(frtune, native_device):
     alone = "case.plugins = { integrate = case.plugins.integrate }"
     frtune("solve", write_channel(RESIDUAL + alone), "--device", native_device)
     assert read_columns("integrals.csv") == watched
-    frtune("solve", write_channel(RESIDUAL), "--device", "cpu", "--plan", "fused-recomputed-relayed")
+    plan = "fused-recomputed-relayed"
+    frtune("solve", write_channel(RESIDUAL), "--device", "cpu", "--plan", plan)
     for name, values in read_columns("norm.csv").items():
         assert values == pytest.approx(residuals[name], rel=1e-11)
 

@@ -75,7 +75,8 @@ class Shock(Published):
         part = replace(whole, rows=whole.rows[: len(peer[0].rows)]) if peer else whole
         *cells, notes = step_cells(part, peer[0] if peer else None)
         seconds, steps = time_loop(whole)
-        return [*cells, f"{notes}; {seconds * 1e3:.4g} ms over {steps}; {whole.seconds:.3g} s in all"]
+        notes += f"; {seconds * 1e3:.4g} ms over {steps}, and {whole.seconds:.3g} s in all"
+        return [*cells, notes]
 
 
 class DoubleMach(Shock):
