@@ -117,6 +117,10 @@ frt_status frt_case_load_mesh(const frt_case *setup, const char *path, const frt
 frt_status frt_case_bind(frt_case *setup, const frt_mesh *mesh, const frt_warnings *warnings,
                          frt_error *err);
 
+/* Fails if the checks so far have refused anything, or if `also`, one more fault, is not NULL. */
+frt_status frt_case_refuse(const frt_case *setup, const char *also, const frt_warnings *warnings,
+                           frt_error *err);
+
 void frt_case_free(frt_case *setup);
 
 #endif

@@ -109,18 +109,38 @@ bool frt_h5_get(hid_t file, const char *owner, const char *name, hid_t type, hss
     return read;
 }
 
-bool frt_h5_read_text(hid_t file, const char *dataset, size_t most_bytes, frt_text *out)
+static bool read_fixed_text(hid_t file, const char *dataset, hid_t type, size_t most_bytes,
+                            frt_text *out)
 {
-    hid_t opened = H5Dopen2(file, dataset, H5P_DEFAULT);
-    hid_t type = H5Dget_type(opened);
     size_t bytes = H5Tget_size(type);
-    bool fits =
-        H5Tget_class(type) == H5T_STRING && H5Tis_variable_str(type) == 0 && bytes <= most_bytes;
-    char *text = fits ? frt_calloc(bytes + 1, 1) : NULL;
+    char *text = bytes <= most_bytes ? frt_calloc(bytes + 1, 1) : NULL;
     bool read = text && frt_h5_read(file, dataset, type, 1, text);
     if (read)
         frt_text_bytes(out, text, strlen(text));
     free(text);
+    return read;
+}
+
+/* As h5py stores a string that its user assigns. */
+static bool read_variable_text(hid_t file, const char *dataset, hid_t type, size_t most_bytes,
+                               frt_text *out)
+{
+    char *text = NULL;
+    bool read =
+        frt_h5_read(file, dataset, type, 1, (void *)&text) && text && strlen(text) <= most_bytes;
+    if (read)
+        frt_text_bytes(out, text, strlen(text));
+    H5free_memory(text);
+    return read;
+}
+
+bool frt_h5_read_text(hid_t file, const char *dataset, size_t most_bytes, frt_text *out)
+{
+    hid_t opened = H5Dopen2(file, dataset, H5P_DEFAULT);
+    hid_t type = H5Dget_type(opened);
+    bool read = H5Tget_class(type) == H5T_STRING &&
+                (H5Tis_variable_str(type) > 0 ? read_variable_text : read_fixed_text)(
+                    file, dataset, type, most_bytes, out);
     frt_h5_close(type);
     frt_h5_close(opened);
     return read && !out->failed;

@@ -45,7 +45,7 @@ bool frt_h5_read(hid_t file, const char *dataset, hid_t type, hssize_t count, vo
 bool frt_h5_get(hid_t file, const char *owner, const char *name, hid_t type, hssize_t count,
                 void *values);
 
-/* Adds to `out` a dataset that is one string of fixed length. */
+/* Adds to `out` a dataset that is one string. */
 bool frt_h5_read_text(hid_t file, const char *dataset, size_t most_bytes, frt_text *out);
 
 /* Some of a dataset's rows, which are in ascending order, with `width` values each. NULL is the

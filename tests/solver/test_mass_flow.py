@@ -88,7 +88,7 @@ def test_pyfrs_files_have_the_course_of_the_pressure(frtune):
 
 
 def test_a_run_goes_on_in_the_course_that_pyfr_left(frtune, root):
-    """PyFR 3.1 wrote the fixture on HDF5 2.0, half-way through the case, and went on to this row."""
+    """PyFR 3.1 wrote the fixture on HDF5 2.0, half-way through, and went on to this row."""
     Path("flow.pyfrs").write_bytes(lzma.decompress((root / FIXTURE).read_bytes()))
     write_mesh(frtune)
     frtune("solve", "mesh.pyfrm", "flow.pyfrs", "--device", "cpu")

@@ -62,7 +62,7 @@ def test_fields_are_found_by_name_and_points_by_position(frtune, written):
     with h5py.File("other.pyfrs", "r+") as file:
         values, stats = file["soln/p2-tri"], file.pop("stats")[()]
         values[...], values.attrs["pts"] = values[()][:, ::-1, ::-1], values.attrs["pts"][::-1]
-        file["stats"] = np.bytes_(stats.replace(b"rho,rhou,rhov,E", b"E,rhov,rhou,rho"))
+        file["stats"] = stats.decode().replace("rho,rhou,rhov,E", "E,rhov,rhou,rho")
     frtune("solve", written / "case.lua", "--restart", "other.pyfrs", "--device", "cpu")
     assert_rows_match(written / "integrals.csv", first=5)
 
