@@ -172,22 +172,18 @@ static frt_status time_steps(const frt_case_context *context, frt_flow *flow, do
     return FRT_OK;
 }
 
-static frt_status time_plan(const frt_case_context *context, const frt_plan *plan, frt_flow *flow,
-                            double h, double duration, frt_plan_trial *trial, frt_error *err)
+static frt_status time_plan(const frt_case_context *context, frt_flow *flow, double h,
+                            double duration, frt_plan_trial *trial, frt_error *err)
 {
     double step = 0;
     FRT_TRY(time_steps(context, flow, h, 2, &step, err));
     FRT_TRY(time_steps(context, flow, h, 1 + (int)fmin(duration / step, 1e5), &step, err));
     trial->seconds = step / context->setup->scheme.stages;
 
-    FRT_TRY(
-        frt_flow_profile(flow, context->setup->tstart, PROFILED_STEPS, trial->kernel_seconds, err));
-    double sum = 0;
-    for (int k = 0; k < frt_plan_kernel_count(plan); k++)
-        sum += trial->kernel_seconds[k];
-    for (int k = 0; k < frt_plan_kernel_count(plan); k++)
-        trial->kernel_seconds[k] *= trial->seconds / sum;
-    return FRT_OK;
+    /* Launches overlap in a step, so these may add up to more. Shares of the step's time would put
+       kernels above their limits. */
+    return frt_flow_profile(flow, context->setup->tstart, PROFILED_STEPS, trial->kernel_seconds,
+                            err);
 }
 
 frt_status frt_plan_try(const frt_case_context *context, const frt_case_selection *selection,
@@ -205,8 +201,7 @@ frt_status frt_plan_try(const frt_case_context *context, const frt_case_selectio
     if (st == FRT_OK)
         st = compare(context, selection->plan, reference, after, &trial->error, err);
     if (st == FRT_OK)
-        st = time_plan(context, selection->plan, flow, reference->length * TIMED_STEP, duration,
-                       trial, err);
+        st = time_plan(context, flow, reference->length * TIMED_STEP, duration, trial, err);
     frt_flow_free(flow);
     frt_arena_free(&arena);
     return st;

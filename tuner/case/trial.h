@@ -19,7 +19,7 @@ frt_status frt_reference_step_take(const frt_case_context *context, const frt_ca
 typedef struct frt_plan_trial {
     double error;           /* after the step, over each variable's largest magnitude */
     double seconds;         /* of one stage, sustained */
-    double *kernel_seconds; /* the caller's: for each kernel of the plan, its share of that */
+    double *kernel_seconds; /* the caller's: for each kernel of the plan, timed alone */
 } frt_plan_trial;
 
 /* Times it for about `duration`. FRT_UNFIT if its answer is not the reference's. */
