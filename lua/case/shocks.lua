@@ -67,11 +67,10 @@ function shocks.read(settings)
 end
 
 --- What the entropy filter cannot go with, if the case has any of it.
-local function conflict(method, draft)
+local function conflict(draft)
   return draft.system and not draft.gas and "is for the Euler and Navier-Stokes equations"
     or next(draft.anti_alias) and "cannot go with anti-aliasing"
     or draft.time.adaptive and "cannot go with the pi controller"
-    or method.filter and "cannot go with the modal filter"
 end
 
 --- Gives the method those of the draft that suit the rest of the case.
@@ -82,8 +81,8 @@ function shocks.add_to(method, draft)
   if next(it) and draft.order == 0 then
     solver:warn("shock-capturing", "has no effect at order 0, which has no modes to damp")
     return
-  elseif it.entropy and conflict(method, draft) then
-    solver:reject("shock-capturing", "the entropy filter " .. conflict(method, draft))
+  elseif it.entropy and conflict(draft) then
+    solver:reject("shock-capturing", "the entropy filter " .. conflict(draft))
   elseif it.viscosity and not draft.viscous then
     solver:warn("shock-capturing", "artificial viscosity has no effect without a viscous flux")
   end

@@ -1,5 +1,6 @@
 -- Kernels that are the same in every plan: set-up, the modal filter, and gradients in memory.
 local arrays = require "plans.arrays"
+local entropy = require "plans.entropy"
 local frt = require "frtune"
 local geometry = require "plans.geometry"
 local lists = require "frtune.lists"
@@ -32,13 +33,14 @@ end
 local function own_filter(plan, group)
   return arrays.group_kernel(plan, group, "own-filter", {
     uses = "jacobian",
+    more = entropy.kept_operands(plan, group.element),
     outputs = { "y", "z" },
     body = function(q, element, sources)
       local jacobian = geometry.metrics(element, sources.jacobian, q).jacobian
       local function integral(x)
         return frt.apply(stages.whole(frt.matrix { element.weights }), jacobian * x)
       end
-      local filtered = plan.physics.own_filter(q.z, function(x)
+      local filtered = plan.physics.own_filter(entropy.taken_back(plan, q), function(x)
         return integral(x) / integral(1)
       end, q.coords)
       return { y = filtered, z = filtered }
@@ -52,10 +54,12 @@ function auxiliary.filter(plan, group)
     return own_filter(plan, group)
   end
   return arrays.group_kernel(plan, group, "filter", {
+    more = entropy.kept_operands(plan, group.element),
     outputs = { "y", "z" },
     body = function(q, element)
       local room = arrays.room_for(plan, element.nupts)
-      local filtered = modes.filter(room, element, plan.physics.method.filter, q.z)
+      local u = entropy.taken_back(plan, q)
+      local filtered = modes.filter(room, element, plan.physics.method.filter, u)
       return { y = filtered, z = filtered }
     end,
   })

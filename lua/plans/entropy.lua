@@ -26,7 +26,7 @@ local NO_BOUND = -1e38
 ---@class frt.FilterTargets
 ---@field state string
 ---@field bounds string
----@field is_fresh boolean? it has been set, and has no bound yet
+---@field after? "start"|"filter" outside a stage: it has been set, or the modal filter has run
 
 ---@param plan frt.Plan
 ---@return frt.FilterTargets
@@ -35,7 +35,36 @@ function entropy.in_stage(plan)
 end
 
 ---@type frt.FilterTargets
-entropy.FRESH = { state = "state", bounds = "bounds", is_fresh = true }
+entropy.FRESH = { state = "state", bounds = "bounds", after = "start" }
+
+---@type frt.FilterTargets
+entropy.AGAIN = { state = "state", bounds = "bounds", after = "filter" }
+
+---@param targets frt.FilterTargets
+---@return string
+local function suffix(targets)
+  return targets.after and "-" .. targets.after or ""
+end
+
+--- The modal filter comes before the entropy filter that ends its step. So that one keeps what it
+--- changes, and is taken back.
+---@param plan frt.Plan
+---@param element frt.Element
+---@return frt.Operand[]
+function entropy.kept_operands(plan, element)
+  local physics = plan.physics
+  local shape = { points = element.nupts, components = physics.nvars, valid = physics.valid }
+  return lists.join { entropy.operands(plan), { frt.field("unfiltered", shape) } }
+end
+
+--- The solution at the end of a step, before any entropy filter.
+---@param plan frt.Plan
+---@param q table
+---@return frt.Real[]
+function entropy.taken_back(plan, q)
+  return not plan.physics.limits and q.z
+    or lists.of(#q.z, function(v) return frt.select(q.broken, q.unfiltered[v], q.z[v]) end)
+end
 
 --- Valid entropies are those of the valid states, so that some of them are below their bounds.
 ---@param plan frt.Plan
@@ -121,7 +150,7 @@ end
 ---@param outputs table
 function entropy.check(plan, element, targets, u, q, outputs)
   local limits, states = plan.physics.limits, at_check_points(element, u)
-  outputs.bound = targets.is_fresh and NO_BOUND
+  outputs.bound = targets.after == "start" and NO_BOUND or targets.after and q.bound
     or frt.min(q.entropy, least_over(element, { q.bounds:read(q.theirs) }))
   -- One reduction serves every limit, since a broken element gets its entropy anew.
   local others, last = table.move(limits, 1, #limits - 1, 1, {}), limits[#limits]
@@ -290,18 +319,20 @@ end
 local function limit(targets)
   return function(plan, group)
     local limits = plan.physics.limits
-    return arrays.group_kernel(plan, group, targets.is_fresh and "limit-start" or "limit", {
+    local keeps = plan.physics.method.filter and not targets.after or nil
+    return arrays.group_kernel(plan, group, "limit" .. suffix(targets), {
       uses = "jacobian",
-      more = entropy.operands(plan),
-      outputs = { "y", "z", "entropy", targets.state, targets.bounds },
+      more = entropy.kept_operands(plan, group.element),
+      outputs = { "y", "z", "entropy", targets.state, targets.bounds, keeps and "unfiltered" },
       body = function(q, element, sources)
         local u = filtered(plan, element, geometry.metrics(element, sources.jacobian, q), q)
         local least = least_in(element, limits[#limits].of, at_check_points(element, u))
-        local is_solution = (targets.is_fresh or plan.shu_osher) and 1 or q.last
+        local is_solution = (targets.after or plan.shu_osher) and 1 or q.last
         local z = lists.of(#u, function(v) return frt.select(is_solution, u[v], q.z[v]) end)
         local on_faces = operators.to_faces(element, operators.all_faces(element), u)
         return {
           y = where_broken(q, u), z = where_broken(q, z), entropy = where_broken(q, least),
+          unfiltered = keeps and where_broken(q, q.y),
           [targets.state] = where_broken(q, frt.on_faces(q.mine, nil, on_faces)),
           [targets.bounds] = where_broken(q, frt.on_faces(q.mine, nil, least)),
         }
@@ -315,7 +346,7 @@ end
 ---@return frt.KernelMaker
 function entropy.checker(targets)
   return function(plan, group)
-    return arrays.group_kernel(plan, group, targets.is_fresh and "check-start" or "check", {
+    return arrays.group_kernel(plan, group, "check" .. suffix(targets), {
       more = entropy.operands(plan),
       outputs = entropy.checked(targets),
       body = function(q, element)
@@ -336,6 +367,15 @@ function entropy.filter(plan, targets)
     return { limit(targets) }
   end
   return lists.join { lists.of(plan.order, levels), { strength, limit(targets) } }
+end
+
+--- The check and the filter, outside a stage; none if the case has no entropy filter.
+---@param plan frt.Plan
+---@param targets frt.FilterTargets
+---@return frt.KernelMaker[]
+function entropy.whole(plan, targets)
+  return plan.physics.limits
+    and lists.join { { entropy.checker(targets) }, entropy.filter(plan, targets) } or {}
 end
 
 return entropy

@@ -309,19 +309,21 @@ function plans.routines(plan)
     wants_slope = wants_slope or watcher.watch and watcher.watch.slope
   end
   local boundary_states = plan.physics.viscous and on_patches(plan, boundary.state) or {}
-  local ending, refresh = kind.after_flux(plan), { auxiliary.face_state }
-  if plan.physics.limits then
-    local fresh = entropy.FRESH
-    ending = lists.join { ending, entropy.filter(plan, entropy.in_stage(plan)) }
-    refresh = lists.join { refresh, { entropy.checker(fresh) }, entropy.filter(plan, fresh) }
-  end
+  local ending = lists.join {
+    kind.after_flux(plan),
+    plan.physics.limits and entropy.filter(plan, entropy.in_stage(plan)) or {},
+  }
+  local refresh = lists.join { { auxiliary.face_state }, entropy.whole(plan, entropy.FRESH) }
+  local filter = lists.join {
+    { auxiliary.filter, auxiliary.face_state }, entropy.whole(plan, entropy.AGAIN),
+  }
   return lists.join {
     {
       stage(plan, boundary_states, ending),
       on_groups(plan, refresh),
       on_groups(plan, { auxiliary.initial }),
       wants_slope and stage(plan, boundary_states, kind.to_slope()) or {},
-      method.filter and on_groups(plan, { auxiliary.filter, auxiliary.face_state }) or {},
+      method.filter and on_groups(plan, filter) or {},
     },
     lists.of(#plan.watchers, function(w)
       return watching(plan, plan.watchers[w], boundary_states)

@@ -99,6 +99,9 @@ static void an_old_calibration_keeps_what_it_has_and_gains_the_rest(void **state
     assert_succeeds(frt_calibrate(it->device, NULL, &now, &err));
     assert_true(now.full && now.sweeps[FRT_COPY].seconds[0] == 0.5);
     assert_true(frt_calibration_is_complete(&now) && now.specials[FRT_F64][FRT_FUNCTION].value > 0);
+    const frt_counter_check *clock = &now.counters.events[FRT_CPU_NANOSECONDS];
+    assert_true(now.counters.source[0] ? clock->trusted || clock->reason[0]
+                                       : now.counters.reason[0]);
     assert_int_equal(now.nlevels > 1, now.device.cache_bytes[0] > 0);
     assert_int_equal(nftw(cache, remove_entry, 8, FTW_DEPTH | FTW_PHYS), 0);
 }

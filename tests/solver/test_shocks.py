@@ -84,6 +84,19 @@ def test_kernels_that_skip_elements_count_their_flags_alone(frtune, scratch):
     assert (strength["flops"], strength["bytes"]) == (0, 8 * 48 * 3)
 
 
+def test_a_filter_of_the_case_comes_before_the_entropy_filter(frtune, scratch):
+    """Once it has heated the gas, the entropy filter finds nothing to do."""
+    one_step = 'case.plugins = nil; case.time = { scheme = "euler", dt = 1e-3, tend = 1e-3 }\n'
+    heats = """case.filter = { nsteps = 1, apply = function(u)
+      return { rho = u.rho, rhou = u.rhou, rhov = u.rhov, E = u.E + 100 } end }
+    """
+    both, heated, limited = (
+        solve(frtune, scratch, TUBE % (one_step + changes), "--overwrite")[:, 0]
+        for changes in (heats, heats + "case.shock_capturing = nil", "")
+    )
+    assert np.abs(both - heated).max() < 1e-14 and np.abs(both - limited).max() > 1e-3
+
+
 def test_a_filtered_run_restarts_exactly(frtune, scratch):
     whole = solve(frtune, scratch, TUBE % "case.time.dt, case.time.tend = 2^-10, 2^-6")
     solve(frtune, scratch, TUBE % "case.time.dt, case.time.tend = 2^-10, 2^-7")
