@@ -62,7 +62,7 @@ case.plugins = { sampler = { file = "point.csv", nsteps = 4, format = "conservat
 
 @pytest.mark.unsanitized
 def test_the_driver_steps_and_gives_a_right_hand_side(frtune, scratch):
-    options = ("--device", "cpu", "--plan", "fused-recomputed")
+    options = ("--device", "cpu", "--plan", "fused-recomputed-relayed")
     frtune("generate", write_channel(MOVING.replace("POINT", "{ 1, 0.5 }")), *options)
     sources = list(Path("flow").glob("*.c"))
     subprocess.run([*CC, "-O0", "-shared", "-fPIC", *sources, "-o", "flow.so", "-lm"], check=True)
