@@ -177,12 +177,15 @@ local SETTINGS = {
 
 local function random_variant(seed, mapping, has_async, has_bulk)
   state = ~seed
-  local text = ("mapping=%s,stage=%s"):format(mapping,
-    has_bulk and below(2) == 0 and "bulk" or has_async and below(3) == 0 and "async" or "shared")
+  local stage = has_async and below(3) == 0 and "async"
+    or has_bulk and below(2) == 0 and "bulk" or "shared"
+  local text = ("mapping=%s,stage=%s"):format(mapping, stage)
   for _, setting in ipairs(SETTINGS) do
     local value = one_of(setting[2])
     if mapping == "tile" and setting[1] == "block" then
       value = (value + 31) // 32 * 32
+    elseif stage == "bulk" and setting[1] == "teams" then
+      value = 0
     end
     text = ("%s,%s=%s"):format(text, setting[1], value)
   end

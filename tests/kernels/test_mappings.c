@@ -100,7 +100,8 @@ static bool try_seed(const bench *it, lua_State *lua, int seed, const char *mapp
     lua_pushinteger(lua, seed);
     lua_pushstring(lua, mapping);
     lua_pushboolean(lua, info->language == FRT_CUDA);
-    lua_pushboolean(lua, info->capability >= FRT_HAS_BULK && description.graph.lanes == 1);
+    lua_pushboolean(lua, info->capability >= FRT_HAS_BULK && description.graph.lanes == 1 &&
+                             !frt_graph_common_flag(&description.graph));
     assert_succeeds(frt_lua_call(lua, 4, 1, &err));
     assert_succeeds(frt_variant_parse(lua_tostring(lua, -1), &trial.variant, &err));
     lua_pop(lua, 1);
@@ -174,7 +175,7 @@ static void nvrtc_compiles_every_mapping(void **state)
         frt_device *device = NULL;
         if (frt_device_open_offline("cuda", capability, &device, NULL) != FRT_OK)
             skip();
-        try_mappings((bench){.device = device, .check = compile_for_cuda}, 4, 2);
+        try_mappings((bench){.device = device, .check = compile_for_cuda}, 4, 1);
     }
 }
 

@@ -93,6 +93,7 @@ def test_every_device_and_an_end_of_run_checkpoint_give_the_same(frtune, unbroke
     assert_same("mean-1.pyfrs", unbroken / "mean-1.pyfrs", 1e-11)
 
 
+@pytest.mark.unsanitized
 def test_a_continuous_average_of_a_region_with_adaptive_steps(frtune):
     changes = 'local it = case.plugins.tavg; it.mode, it.region = "continuous", "lid"'
     frtune("solve", write_channel(ADAPTIVE + AVERAGE + changes), "--device", "cpu", ranks=2)

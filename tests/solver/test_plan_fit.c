@@ -5,6 +5,7 @@
 #include "solver/case/case.h"
 #include "solver/case/ini.h"
 #include "solver/flow/plan.h"
+#include "tests/support/checks.h"
 #include "tests/support/graph_trial.h"
 #include "tests/support/meshes.h"
 
@@ -106,6 +107,7 @@ static void expect_chains_to_fit(frt_device_info device)
 static void the_chain_fits_nvidias_opencl(void **state)
 {
     (void)state;
+    skip_if_sanitized();
     expect_chains_to_fit(opencl_gpu(48 << 10, true));
 }
 

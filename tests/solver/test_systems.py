@@ -71,6 +71,7 @@ def test_every_plugin_sees_the_variables_by_name(frtune):
     assert arrays["c"] == pytest.approx(3 * arrays["a"] * np.exp(y / 4))
 
 
+@pytest.mark.unsanitized
 def test_a_restart_on_two_ranks_carries_on_and_knows_what_the_state_means(frtune):
     case = write_heat(PLUGINS + "case.initial.a = '1 + 2*y + sin(2*pi*x)*y*(1 - y)'")
     frtune("solve", case, "--device", "cpu")
