@@ -17,6 +17,7 @@ static const frt_dialect dialects[] = {
             .single = "f",
             .barriers = {[FRT_FENCE] = "__atomic_thread_fence(__ATOMIC_SEQ_CST);"},
             .wait = "for (; $0; sched_yield()) {",
+            .before_waits = "int sched_yield(void);",
         },
     [FRT_CUDA] =
         {
@@ -35,6 +36,14 @@ static const frt_dialect dialects[] = {
             .barriers = {[FRT_WARP_WIDE] = "__syncwarp();", [FRT_BLOCK_WIDE] = "__syncthreads();"},
             .shared_array = "extern __shared__ __align__(16) real $v[]; /* $n of them */",
             .wait = "while ($0) {",
+            /* The last ticket sets the count back to 0 for the next launch. */
+            .before_waits = "static __device__ unsigned tickets;\n"
+                            "static __device__ __forceinline__ index_t ticket() {\n"
+                            "    __shared__ unsigned own;\n"
+                            "    if (threadIdx.x == 0) own = atomicInc(&tickets, gridDim.x - 1);\n"
+                            "    __syncthreads();\n"
+                            "    return own;\n"
+                            "}",
         },
     [FRT_OPENCL] =
         {

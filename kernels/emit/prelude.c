@@ -228,7 +228,6 @@ static void print_for_c(const frt_printer *p, const needs *all)
     }
 }
 
-/* The last ticket sets the count back to 0 for the next launch. */
 static void print_relay(const frt_printer *p)
 {
     frt_text *out = p->out;
@@ -236,17 +235,7 @@ static void print_relay(const frt_printer *p)
     frt_line(out, "union { real value; %s bits; } it = {x};", is_single(p) ? "int" : "index_t");
     frt_line(out, "return it.bits == 0;");
     frt_close(out);
-    if (p->s->device->language == FRT_C) {
-        frt_line(out, "int sched_yield(void);");
-        return;
-    }
-    frt_line(out, "static __device__ unsigned tickets;");
-    frt_open(out, "%s index_t ticket()", p->dialect->function);
-    frt_line(out, "__shared__ unsigned own;");
-    frt_line(out, "if (threadIdx.x == 0) own = atomicInc(&tickets, gridDim.x - 1);");
-    frt_line(out, "__syncthreads();");
-    frt_line(out, "return own;");
-    frt_close(out);
+    frt_line(out, "%s", p->dialect->before_waits);
 }
 
 static void print_pool(const frt_printer *p)

@@ -16,7 +16,8 @@ typedef struct frt_dialect {
     const char *thread, *block, *blocks;
     const char *barriers[FRT_BLOCK_WIDE + 1];
     const char *shared_array;
-    const char *wait; /* opens a loop that waits for another block */
+    const char *wait;         /* opens a loop that waits for another block */
+    const char *before_waits; /* what a kernel with such loops needs; on a GPU, its ticket() */
 } frt_dialect;
 
 typedef struct frt_printer {

@@ -54,7 +54,8 @@ end
 function entropy.kept_operands(plan, element)
   local physics = plan.physics
   local shape = { points = element.nupts, components = physics.nvars, valid = physics.valid }
-  return lists.join { entropy.operands(plan), { frt.field("unfiltered", shape) } }
+  local has_both = physics.limits and physics.method.filter
+  return lists.join { entropy.operands(plan), { has_both and frt.field("unfiltered", shape) or nil } }
 end
 
 --- The solution at the end of a step, before any entropy filter.

@@ -4,11 +4,11 @@ from dataclasses import replace
 
 from solver.work import CLOCK, INTEGRANDS, INTEGRATE, Case, read_case, write_mesh
 
-from runs.rows import Aerofoil, Published, Row, step_cells, time_loop
+from runs.rows import Aerofoil, Paired, Published, Row, step_cells, time_loop
 from runs.timing import Job, Timing
 
 
-class AntiAliased(Row):
+class AntiAliased(Paired):
     mesh_name: str
     kinds: str
     DT = 2.0**-15
@@ -16,7 +16,8 @@ class AntiAliased(Row):
     PEER_ROWS = 12
     LONGER = 6  # frtune's run, so that it too lasts some seconds
 
-    def job(self, rows: int) -> Job:
+    def job(self, is_peer: bool) -> Job:
+        rows = self.PEER_ROWS * (1 if is_peer else self.LONGER)
         case = read_case(self.args.data / "tgv.ini")
         case["solver"]["anti-alias"] = self.kinds
         steps = self.PERIOD * max(4, round(rows * self.args.share))
@@ -24,15 +25,6 @@ class AntiAliased(Row):
         case[INTEGRATE] = {"nsteps": str(self.PERIOD), "file": "integrals.csv"} | INTEGRANDS
         mesh = write_mesh(self.mesh_name, self.args)
         return Job(self.name, mesh, case, "integrals.csv", self.PERIOD)
-
-    def own_jobs(self) -> list[Job]:
-        return [self.job(self.LONGER * self.PEER_ROWS)]
-
-    def peer_jobs(self) -> list[Job]:
-        return [self.job(self.PEER_ROWS)]
-
-    def cells(self, own: list[Timing], peer: list[Timing]) -> list[str]:
-        return step_cells(own[0], peer[0] if peer else None)
 
 
 class HexFlux(AntiAliased):
@@ -52,23 +44,17 @@ class Shock(Published):
 
     ROWS = 100
 
-    def job(self, share: float) -> Job:
+    def job(self, is_peer: bool) -> Job:
         case = self.case()
         end, dt = (float(case[CLOCK][key]) for key in ("tend", "dt"))
         period = round(end / dt / self.ROWS)
-        rows = max(4, round(self.ROWS * share))
+        rows = max(4, round(self.ROWS * self.share(is_peer)))
         if rows != self.ROWS:
             case[CLOCK]["tend"] = repr(rows * period * dt)
         case["soln-plugin-writer"].update({"dt-out": case[CLOCK]["tend"], "basename": "flow-{n}"})
         integrands = {"int-mass": "rho", "int-energy": "rho*(u*u + v*v)", "int-pressure": "p"}
         case[INTEGRATE] = {"nsteps": str(period), "file": "integrals.csv"} | integrands
         return Job(self.name, self.mesh(), case, "integrals.csv", period)
-
-    def own_jobs(self) -> list[Job]:
-        return [self.job(self.args.share)]
-
-    def peer_jobs(self) -> list[Job]:
-        return [self.job(self.args.share * self.args.pyfr_share)]
 
     def cells(self, own: list[Timing], peer: list[Timing]) -> list[str]:
         whole = own[0]

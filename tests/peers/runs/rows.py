@@ -56,7 +56,23 @@ class Row:
         raise NotImplementedError
 
 
-class Published(Row):
+class Paired(Row):
+    """Each program runs one job. By default their time loops are compared."""
+
+    def job(self, is_peer: bool) -> Job:
+        raise NotImplementedError
+
+    def own_jobs(self) -> list[Job]:
+        return [self.job(is_peer=False)]
+
+    def peer_jobs(self) -> list[Job]:
+        return [self.job(is_peer=True)]
+
+    def cells(self, own: list[Timing], peer: list[Timing]) -> list[str]:
+        return step_cells(own[0], peer[0] if peer else None)
+
+
+class Published(Paired):
     source: str
 
     def mesh(self) -> Path:
@@ -70,6 +86,10 @@ class Published(Row):
     def case(self) -> Case:
         return read_case(self.args.published / self.source / f"{self.source}.ini")
 
+    def share(self, is_peer: bool) -> float:
+        """Of the published run."""
+        return float(self.args.share * (self.args.pyfr_share if is_peer else 1))
+
 
 class Aerofoil(Published):
     title = "Aerofoil, less its turbulence and writer: the time loop"
@@ -80,38 +100,24 @@ class Aerofoil(Published):
     def change(self, case: Case) -> None:
         case.remove_section("solver-plugin-turbulence")
 
-    def job(self, end: float) -> Job:
+    def job(self, is_peer: bool) -> Job:
         case = self.case()
+        end = self.END * (1 if is_peer else self.LONGER)
         self.change(case)
         case.remove_section("soln-plugin-writer")
         case[CLOCK]["tend"] = repr(end * self.args.share)
         forces = case["soln-plugin-fluidforce-airfoil"]
         return Job(self.name, self.mesh(), case, forces["file"], forces.getint("nsteps", 1))
 
-    def own_jobs(self) -> list[Job]:
-        return [self.job(self.LONGER * self.END)]
-
-    def peer_jobs(self) -> list[Job]:
-        return [self.job(self.END)]
-
-    def cells(self, own: list[Timing], peer: list[Timing]) -> list[str]:
-        return step_cells(own[0], peer[0] if peer else None)
-
 
 class CommandToExit(Published):
     table = ""
 
-    def job(self, share: float) -> Job:
-        case = self.case()
+    def job(self, is_peer: bool) -> Job:
+        case, share = self.case(), self.share(is_peer)
         if share != 1:
             case[CLOCK]["tend"] = repr(float(case[CLOCK]["tend"]) * share)
         return Job(self.name, self.mesh(), case, self.table, cold=True)
-
-    def own_jobs(self) -> list[Job]:
-        return [self.job(self.args.share)]
-
-    def peer_jobs(self) -> list[Job]:
-        return [self.job(self.args.share * self.args.pyfr_share)]
 
     def cells(self, own: list[Timing], peer: list[Timing]) -> list[str]:
         ours = own[0]
