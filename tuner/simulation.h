@@ -61,7 +61,7 @@ frt_status frt_simulation_start(frt_simulation *simulation, const frt_simulation
 static inline frt_case_context frt_simulation_context(const frt_simulation *simulation)
 {
     return (frt_case_context){&simulation->setup, &simulation->mesh, simulation->device,
-                              simulation->db};
+                              .db = simulation->db};
 }
 
 void frt_simulation_free(frt_simulation *simulation);

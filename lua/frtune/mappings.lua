@@ -177,6 +177,7 @@ local function gpu_space(device, facts)
   local is_cuda, dense = device.backend == "cuda", facts.widest > WIDEST_GATHER
   local has_bulk = device.capability >= 90 and facts.lanes == 1 and not facts.is_seldom
   local cramped = facts.staged * facts.real_bytes > device.max_shared
+  local counted = not facts.waits and "detail" or nil -- the counts know nothing of a relay's waits
 
   ---@param name string
   ---@param rank? "shape"|"detail"
@@ -202,7 +203,7 @@ local function gpu_space(device, facts)
     parameter("team", "shape", in_team, function(v)
       return on_tiles(v) and tile_teams(facts) or pencil_teams(device, facts)
     end),
-    parameter("elements", "detail", in_team, function(v)
+    parameter("elements", counted, in_team, function(v)
       if on_tiles(v) then
         return those { { 2 * TILE_SIDE, v.team <= 3 * QUARTET }, { TILE_SIDE, true } }
       end
@@ -226,7 +227,7 @@ local function gpu_space(device, facts)
       { not large, large }),
     parameter("hold", "detail", in_large, { false, true }),
     parameter("finish", "detail", in_large, { cramped, not cramped }),
-    parameter("keep", "detail", in_large, { true, false }),
+    parameter("keep", counted, in_large, { not facts.waits, facts.waits }),
     parameter("direct", cramped and "shape" or nil, on_lines, { false, true }),
     parameter("early", nil, in_stages, { true, false }),
     parameter("stash", nil, in_stages, { true, false }),

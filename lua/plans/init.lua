@@ -36,7 +36,6 @@ local OPTIONS = {
 }
 
 local MOST_COLUMN_POINTS = 16
-local LEAST_RELAYED = 0.85 -- the rest take two kernels, and run before and after it
 local LEAST_SPREAD = 4 -- launches: a meeting of the branches takes about as long as two
 
 --- Elements of one shape that run the same kernels.
@@ -71,6 +70,7 @@ local LEAST_SPREAD = 4 -- launches: a meeting of the branches takes about as lon
 ---@field has_boundary boolean
 ---@field has_gaps boolean whether the two sides of a periodic or a pyramid's face may differ
 ---@field most_points integer in any element
+---@field points integer in all of this rank's
 ---@field kind "chain"|"fused"
 ---@field metrics "computed"|"mixed"|"stored"
 ---@field cut "stored"|"recomputed"|"single" of a fused plan
@@ -104,20 +104,24 @@ end
 --- The names worth trying, the untuned choice first.
 ---@param plan frt.Plan
 ---@param relay_share number of the elements, those that a relay would take
+---@param is_exported boolean whether the kernels go to a solver with its own order of elements
 ---@return string[]
-function plans.list(plan, relay_share)
+function plans.list(plan, relay_share, is_exported)
   local names = {}
   local function add(name, wanted)
     names[#names + 1] = wanted and name or nil
   end
   local corners = plan.has_corners
   local recomputes = plan.physics.viscous and plan.device.is_gpu
+  local relayed = recomputes and "fused-recomputed-relayed" or "fused-relayed"
+  local relays = relay.is_worth_trying(plan, relay_share)
+  local relays_untuned = relays and not is_exported and relay.is_likely_best(plan)
+  add(relayed, relays_untuned)
   add("fused-single", can_be_single(plan))
   add("fused-single-mixed", can_be_single(plan) and corners)
   add("fused-recomputed", recomputes and plan.cheap_share > 0.5)
   add(corners and "fused-mixed" or "fused", true)
-  add(recomputes and "fused-recomputed-relayed" or "fused-relayed",
-    relay_share >= LEAST_RELAYED and relay.is_possible(plan))
+  add(relayed, relays and not relays_untuned)
   add("fused-recomputed-composed", recomputes and plan.cheap_share <= 0.5)
   add(names[1] .. "-shifts", plan.physics.two_point)
   add("fused-computed", corners)

@@ -9,6 +9,9 @@ local relay = {}
 
 local IN_RELAY = 4 -- the flag of a link whose owner is in the same launch
 local IN_CACHE = 0 -- the share of its bytes that count, for a slot that has just been written
+local LEAST_SHARE = 0.85 -- the rest take two kernels, and run before and after it
+local LEAST_POINTS = 15000 -- for each multiprocessor, to make up for those further launches
+local LEAST_VALUES, HIGHEST_ORDER = 128, 6 -- in an element: a small one has little to do as it waits
 
 relay.OUTPUTS = { "flux.posted", "flux.cleared" }
 
@@ -19,6 +22,25 @@ function relay.is_possible(plan)
   local device = plan.device
   return scheme.can_be_one_sided(plan.physics)
     and (device.backend == "cpu" or device.backend == "cuda" and device.capability >= 70)
+end
+
+---@param plan frt.Plan
+---@param share number of the elements, those that it would take
+---@return boolean
+function relay.is_worth_trying(plan, share)
+  return share >= LEAST_SHARE and relay.is_possible(plan)
+end
+
+--- Whether it may be expected to win with untuned kernels, by measurements on an H200.
+---@param plan frt.Plan
+---@return boolean
+function relay.is_likely_best(plan)
+  local physics, method = plan.physics, plan.physics.method
+  local is_plain = not (next(method.volume_rules) or next(method.points.face_rules)
+    or method.viscosity)
+  return plan.device.is_gpu and plan.precision == "f64" and physics.ndims == 3 and is_plain
+    and plan.order <= HIGHEST_ORDER and physics.nvars * plan.most_points >= LEAST_VALUES
+    and plan.points >= LEAST_POINTS * plan.device.units
 end
 
 --- The array "flux" in its three roles.

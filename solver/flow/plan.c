@@ -9,7 +9,7 @@
 #include "solver/flow/relay.h"
 
 frt_status frt_plan_list(const frt_case *setup, const frt_mesh *mesh, const frt_device_info *device,
-                         frt_plan_names *out, frt_error *err)
+                         bool is_exported, frt_plan_names *out, frt_error *err)
 {
     lua_State *lua = setup->lua;
     int top = lua_gettop(lua);
@@ -22,7 +22,8 @@ frt_status frt_plan_list(const frt_case *setup, const frt_mesh *mesh, const frt_
     if (st == FRT_OK) {
         frt_push_plan_table(setup, &domain, device);
         lua_pushnumber(lua, relay_share);
-        st = frt_lua_call_module(lua, "plans", "list", 2, 1, err);
+        lua_pushboolean(lua, is_exported);
+        st = frt_lua_call_module(lua, "plans", "list", 3, 1, err);
     }
     while (st == FRT_OK && out->count < FRT_MAX_PLANS &&
            lua_rawgeti(lua, top + 1, out->count + 1) == LUA_TSTRING) {

@@ -16,8 +16,9 @@ typedef struct frt_plan_names {
     char names[FRT_MAX_PLANS][FRT_NAME_SIZE];
 } frt_plan_names;
 
+/* If `is_exported`, the untuned choice is one whose kernels suit elements in any order. */
 frt_status frt_plan_list(const frt_case *setup, const frt_mesh *mesh, const frt_device_info *device,
-                         frt_plan_names *out, frt_error *err);
+                         bool is_exported, frt_plan_names *out, frt_error *err);
 
 /* Orders and groups the elements, links their faces and traces the kernels. It needs no device
    memory. The case and the mesh must outlive it. */

@@ -53,7 +53,9 @@ void frt_push_plan_table(const frt_case *setup, const frt_domain *domain,
 {
     bool has_corners = false;
     int most_points = 0;
+    int64_t points = 0;
     for (int shape = 0; shape < FRT_ELEMENT_SHAPES; shape++) {
+        points += domain->mesh->blocks[shape].count * domain->elements[shape].nupts;
         has_corners |= domain->straight[shape] == FRT_CORNERS;
         if (domain->elements[shape].nupts > most_points)
             most_points = domain->elements[shape].nupts;
@@ -82,6 +84,7 @@ void frt_push_plan_table(const frt_case *setup, const frt_domain *domain,
     frt_lua_set_boolean(lua, "has_gaps",
                         domain->mesh->has_gaps || domain->mesh->blocks[FRT_PYR].geometry_order > 1);
     frt_lua_set_integer(lua, "most_points", most_points);
+    frt_lua_set_integer(lua, "points", points);
 }
 
 static void push_face(lua_State *lua, const frt_element_face *face, int ndims)

@@ -126,6 +126,20 @@ def test_a_ranks_messages_and_bytes_are_its_plans(frtune, gpu, physics, plan, me
     assert (rank["messages"], rank["halo_bytes"]) == (messages, states * 8 * 3 * 4 * 8)
 
 
+@pytest.mark.parametrize(
+    ("units", "precision", "plan"),
+    [(8, "f64", "fused-relayed"), (100, "f64", "fused-single"), (8, "f32", "fused-single")],
+)
+def test_hexahedra_that_fill_the_card_are_relayed_untuned(frtune, scratch, units, precision, plan):
+    card = f"capability = 90, units = {units}, f32 = {{ fma = 2e13 }}, launch"
+    (scratch / "gpu.lua").write_text(GPU.replace("launch", card))
+    box = '"hex", cells = { 20, 20, 20 }, periodic = "xyz"'
+    case = CASE.replace('"quad", cells = { 16, 4 }, high = { 4, 1 }, periodic = "xy"', box)
+    (scratch / "case.lua").write_text(case.replace("v = 0", "v = 0, w = 0") % EULER)
+    result = frtune.json("predict", "case.lua", "--ceilings", "gpu.lua", "--precision", precision)
+    assert result["plan"] == plan
+
+
 def test_a_fused_kernel_is_predicted_from_its_schedule_with_no_driver(frtune, root):
     table = ("--ceilings", root / "examples/ceilings/a100.lua")
     result = frtune.json("predict", root / "examples/taylor-green.lua", *table, "--n", 10**5)

@@ -103,7 +103,7 @@ def run_own(work: Work, args: argparse.Namespace) -> Figures:
         return [mesh, write_case(work, steps, run, args), "--device", work.device]
 
     with tempfile.TemporaryDirectory() as empty:
-        cold = frtune(args, "solve", *problem("cold", 3 * work.steps), "--untuned", cache=empty)
+        cold = frtune(args, "solve", *problem("cold", LONGER * work.steps), "--untuned", cache=empty)
     budget = ["--budget", args.budget] if args.budget else []
     tuning = frtune(args, "tune", *problem("tune", work.steps), *budget) if args.tune else {}
     if not args.tune:
@@ -188,7 +188,7 @@ def main() -> int:
     peers |= run_peers([work for work in ALL_WORK if work.name in wanted], args)
     kept.write_text(json.dumps(peers))
 
-    agreed, ratios = True, {}
+    agreed, ratios, untuned = True, {}, {}
     print(HEADER)
     for work in works:
         own, peer = run_own(work, args), peers[work.peer_of or work.name]
@@ -196,9 +196,11 @@ def main() -> int:
         print(row(work, own, peer), flush=True)
         agreed &= disagreement(work, own, peer) <= work.tolerance
         ratios[work] = own["outside_gdof_per_s"] / peer_rate(own, peer)
+        untuned[work] = own["cold"]["gdof_per_s"] / own["gdof_per_s"]
     if all(work in ratios for work in THE_TWELVE):
-        mean = statistics.geometric_mean(ratios[work] for work in THE_TWELVE)
-        print(f"\nGeometric mean of the twelve: {mean:.2f}")
+        for title, figures in (("frtune over PyFR", ratios), ("Untuned over tuned", untuned)):
+            mean = statistics.geometric_mean(figures[work] for work in THE_TWELVE)
+            print(f"\n{title}, geometric mean of the twelve: {mean:.3g}")
     if not agreed:
         print("The two solvers' integrals differ by more than round-off.", file=sys.stderr)
     return 0 if agreed else 1

@@ -109,8 +109,8 @@ frt_status frt_case_plan_names(const frt_case_context *context, const char *want
         frt_format(out->names[0], FRT_NAME_SIZE, "%s", wanted);
         return FRT_OK;
     }
-    FRT_TRY(frt_plan_list(context->setup, context->mesh, frt_device_describe(context->device), out,
-                          err));
+    FRT_TRY(frt_plan_list(context->setup, context->mesh, frt_device_describe(context->device),
+                          context->is_exported, out, err));
     int kept = 0;
     for (int i = 0; i < out->count; i++) {
         if (is_of_kind(out->names[i], wanted))

@@ -13,6 +13,7 @@ typedef struct frt_case_context {
     const frt_mesh *mesh;
     frt_device *device;
     frt_db *db;
+    bool is_exported; /* its kernels go into another solver */
 } frt_case_context;
 
 /* Starts as {0}. */

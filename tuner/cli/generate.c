@@ -44,6 +44,7 @@ static frt_status select_kernels(frt_cli *cli, frt_simulation *simulation, frt_e
                         "with 'db export'");
     FRT_TRY(frt_db_open(cli->db, FRT_DB_READ, &simulation->db, err));
     frt_case_context context = frt_simulation_context(simulation);
+    context.is_exported = true;
     return frt_case_select(&context, frt_cli_text(cli, "plan", NULL), &simulation->selection, err);
 }
 

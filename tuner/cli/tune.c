@@ -66,7 +66,7 @@ static frt_status tune_case(frt_cli *cli, const tuning *it, int index, double de
                             frt_error *err)
 {
     frt_simulation *loaded = &it->targets.cases[index];
-    frt_case_context context = {&loaded->setup, &loaded->mesh, it->device, it->db};
+    frt_case_context context = {&loaded->setup, &loaded->mesh, it->device, .db = it->db};
     if (frt_cli_given(cli, "dry-run"))
         return show_case_spaces(cli, &context, it, err);
     frt_case_tuning request = frt_cli_case_tuning(cli);

@@ -166,7 +166,7 @@ frt_status frt_forecast_case(const frt_machine *machine, frt_db *db, const frt_s
                              const char *plan_name, int64_t elements, frt_case_forecast *out,
                              frt_error *err)
 {
-    frt_case_context context = {&loaded->setup, &loaded->mesh, machine->device, db};
+    frt_case_context context = {&loaded->setup, &loaded->mesh, machine->device, .db = db};
     frt_case_selection selection = {0};
     frt_status st = frt_case_select(&context, plan_name, &selection, err);
     if (st == FRT_OK) {
