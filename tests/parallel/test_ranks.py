@@ -20,17 +20,17 @@ case.plugins = nil
 """
 
 
-def solve(frtune, changes, device="cpu", ranks=None):
+def solve(frtune, changes, *options, device="cpu", ranks=None):
     """The summary, and every element's solution at the end."""
-    arguments = (write_channel(changes), "--device", device, "--checkpoint", "end.h5")
+    arguments = (write_channel(changes), "--device", device, "--checkpoint", "end.h5", *options)
     summary = frtune.json("solve", *arguments, ranks=ranks)
     with h5py.File("end.h5") as file:
         return summary, np.concatenate([file[s][:].ravel() for s in ("quad", "tri") if s in file])
 
 
-def check_same_answer(frtune, changes, ranks, device="cpu"):
+def check_same_answer(frtune, changes, ranks, *options, device="cpu"):
     alone, expected = solve(frtune, changes)
-    shared, solution = solve(frtune, changes, device, ranks)
+    shared, solution = solve(frtune, changes, *options, device=device, ranks=ranks)
     assert (shared["ranks"], shared["plan"][:5]) == (ranks, "fused")
     assert (shared["steps"], shared["rejected"]) == (alone["steps"], alone["rejected"])
     np.testing.assert_allclose(solution, expected, rtol=0, atol=1e-11)
@@ -45,9 +45,16 @@ def test_a_rank_may_have_no_elements(frtune):
     check_same_answer(frtune, ADAPTIVE + "case.mesh.cells = { 2, 1 }", 3)
 
 
+def test_each_rank_relays_its_own_interior(frtune, native_device):
+    changes = "case.mesh.cells, case.time.dt, case.ldg_beta = { 12, 6 }, 1 / 1024, 0.5"
+    plan = "fused-recomputed-relayed"
+    shared = check_same_answer(frtune, changes, 2, "--plan", plan, device=native_device)
+    assert any("-relayed" in kernel["name"] for kernel in shared["kernels"])
+
+
 @pytest.mark.parametrize("backend", ["opencl", "cuda"])
 def test_two_ranks_share_a_device(frtune, need_device, backend):
-    check_same_answer(frtune, ADAPTIVE, 2, need_device(backend) + ":0")
+    check_same_answer(frtune, ADAPTIVE, 2, device=need_device(backend) + ":0")
 
 
 def test_the_first_rank_never_holds_the_whole_solution(frtune):
