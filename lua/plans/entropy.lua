@@ -15,6 +15,7 @@ local lists = require "frtune.lists"
 local modes = require "plans.modes"
 local operators = require "plans.operators"
 local reference = require "case.reference"
+local scheme = require "plans.scheme"
 local stages = require "frtune.stages"
 
 local entropy = {}
@@ -31,7 +32,7 @@ local NO_BOUND = -1e38
 ---@param plan frt.Plan
 ---@return frt.FilterTargets
 function entropy.in_stage(plan)
-  return { state = plan.cut == "stored" and "state" or "next_state", bounds = "next_bounds" }
+  return { state = scheme.next_state(plan), bounds = "next_bounds" }
 end
 
 ---@type frt.FilterTargets

@@ -233,6 +233,7 @@ local function relayed(plan, group, stage, outputs, finish)
     uses = "volume",
     more = lists.join {
       { geometry.normals_field(group.element, group.owned) }, relay.operands(plan.physics),
+      entropy.operands(plan),
     },
     outputs = lists.join { outputs, relay.OUTPUTS },
     body = function(q, element, sources)
@@ -287,7 +288,7 @@ end
 ---@type frt.KernelMaker
 local function advance(plan, group)
   local element, not_owned = group.element, plan.one_sided and group.not_owned or nil
-  local state = plan.cut == "stored" and not plan.relays and "state" or "next_state"
+  local state = scheme.next_state(plan)
   local stage = LAST_KERNEL[group.is_relayed and "single" or plan.cut]
   local sends = not not_owned or #not_owned > 0
   local targets = plan.physics.limits and entropy.in_stage(plan)

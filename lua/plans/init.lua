@@ -79,7 +79,8 @@ local LEAST_SPREAD = 4 -- launches: a meeting of the branches takes about as lon
 ---@field pairing "shifts"?
 ---@field grouping "none"|"common"|"all"
 ---@field lanes integer? for all shapes
----@field one_sided boolean an interface has one slot in each array, not one for each side
+---@field one_sided boolean only the owner of an interface sends a flux, and only the other a state
+---@field has_one_slot boolean an interface has one slot in each array, not one for each side
 ---@field groups frt.Group[]
 ---@field patches frt.Patch[]
 ---@field watchers frt.Watcher[]
@@ -158,9 +159,10 @@ function plans.configure(plan, name)
   local has_shares = plan.kind == "fused" and plan.cut ~= "single"
   plan.grouping = plan.grouping or has_shares and "common" or "none"
   plan.one_sided = has_shares and scheme.can_be_one_sided(plan.physics)
+  plan.has_one_slot = plan.one_sided and not plan.physics.limits -- both sides send their bounds
   if plan.relays and not (plan.one_sided and relay.is_possible(plan)) then
     error(("plan '%s' cannot relay: that needs a fused plan other than single, cpu or cuda, "
-      .. "ldg-beta = 0.5 or -0.5, and no entropy filter"):format(name), 0)
+      .. "and ldg-beta = 0.5 or -0.5"):format(name), 0)
   end
 end
 

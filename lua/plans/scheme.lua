@@ -30,7 +30,7 @@ end
 ---@param physics frt.Physics
 ---@return boolean
 function scheme.can_be_one_sided(physics)
-  return scheme.owner_weight(physics) == 1 and not physics.limits
+  return scheme.owner_weight(physics) == 1
 end
 
 --- The owner's weight for one side, which `owns` is 1 or 0 for.
@@ -207,6 +207,13 @@ end
 ---@return frt.Real[]
 function scheme.slope(metrics, residual)
   return lists.scale(-metrics.rcpdjac, residual)
+end
+
+--- The array for the state that a stage ends with: another, where its last kernel reads "state".
+---@param plan frt.Plan
+---@return string
+function scheme.next_state(plan)
+  return plan.cut == "stored" and not plan.relays and "state" or "next_state"
 end
 
 --- The output that puts a state on the faces, for the neighbours that will want it.

@@ -68,7 +68,7 @@ typedef struct frt_domain {
     bool *is_forced[FRT_ELEMENT_SHAPES]; /* for each element, or NULL: whether eddies reach it */
     int most_eddies;                     /* that an element has room for */
 
-    bool one_sided; /* in each array, only one side of an interface has a slot */
+    bool has_one_slot; /* in each array, only one side of an interface has a slot */
     bool right_owns;
     bool relays; /* one group is relayed, if any can be */
 

@@ -46,12 +46,12 @@ static message message_of(const frt_flow *flow, const cargo *it, int64_t first, 
                      it->in_staging + (first - flow->domain->peers->sent) * size};
 }
 
-/* In a one-sided plan the flux goes from each face's owner, and the state to it. */
+/* With one slot, the flux goes from each face's owner, and the state to it. */
 static trade trade_with(const frt_flow *flow, const frt_peer *peer, const cargo *it, bool is_flux)
 {
     int64_t mine = peer->owned_points;
     int64_t theirs = peer->points - mine;
-    if (!flow->domain->one_sided)
+    if (!flow->domain->has_one_slot)
         return (trade){message_of(flow, it, peer->sent, peer->points),
                        message_of(flow, it, peer->received, peer->points)};
     if (is_flux)

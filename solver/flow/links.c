@@ -130,13 +130,13 @@ static void number_slots(frt_domain *domain, numbering n)
     }
 }
 
-/* In a one-sided plan, owners and the others write different arrays, so both start at one place. */
+/* With one slot, owners and the others write different arrays, so both start at one place. */
 static frt_status link_interiors(frt_domain *domain, frt_error *err)
 {
     int64_t *next = NULL, first = domain->slot_points;
     FRT_TRY(FRT_ARENA_ALLOC(&domain->arena, next, domain->ngroups, err));
-    number_slots(domain, (numbering){true, !domain->one_sided, next});
-    if (domain->one_sided) {
+    number_slots(domain, (numbering){true, !domain->has_one_slot, next});
+    if (domain->has_one_slot) {
         domain->slot_points = first;
         number_slots(domain, (numbering){false, true, next});
     }
@@ -189,7 +189,7 @@ static void finish_links(frt_domain *domain, const side *it, void *context)
 {
     (void)context;
     bool on_boundary = it->neighbour->kind == FRT_BOUNDARY;
-    bool sends = !domain->one_sided || !it->owns || on_boundary;
+    bool sends = !domain->has_one_slot || !it->owns || on_boundary;
     unsigned set = it->owns * FRT_OWNS | on_boundary * FRT_ON_BOUNDARY | sends * FRT_SENDS_STATE;
     frt_link flags = frt_link_make(0, 0, set | is_in_relay(domain, it) * FRT_IN_RELAY);
     frt_link mine = it->links[FRT_MINE][it->entry] | flags;

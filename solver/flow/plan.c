@@ -69,7 +69,7 @@ static frt_status arrange(frt_plan *plan, frt_error *err)
     lua_pushstring(lua, plan->name);
     FRT_TRY(frt_lua_call_module(lua, "plans", "configure", 2, 0, err));
     plan->is_fused = field_is(lua, "kind", "fused");
-    plan->domain.one_sided = frt_lua_get_boolean(lua, "one_sided");
+    plan->domain.has_one_slot = frt_lua_get_boolean(lua, "has_one_slot");
     plan->domain.relays = frt_lua_get_boolean(lua, "relays");
     plan->domain.right_owns = plan->setup->viscous && plan->setup->ldg_beta < 0;
 
@@ -292,7 +292,7 @@ const frt_plan_kernel *frt_plan_kernel_at(const frt_plan *plan, int index)
 /* In a one-sided plan, each face sends either its state or its flux. */
 frt_plan_trade frt_plan_stage_trade(const frt_plan *plan)
 {
-    frt_plan_trade trade = {.share = plan->domain.one_sided ? 0.5 : 1};
+    frt_plan_trade trade = {.share = plan->domain.has_one_slot ? 0.5 : 1};
     for (int i = 0; i < plan->routines[FRT_STAGE].count; i++)
         trade.exchanges += plan->routines[FRT_STAGE].tasks[i].kind == FRT_SEND;
     return trade;

@@ -72,6 +72,19 @@ def test_the_entropy_filter_carries_a_shock(frtune, scratch, native_device, form
     assert rho.min() > 0 and (pressure / rho**1.4).min() > 0.9
 
 
+@pytest.mark.unsanitized
+def test_bounds_go_both_ways_where_states_and_fluxes_go_one(frtune, scratch, native_device):
+    viscous = TUBE % (
+        'case.system, case.constants.mu, case.constants.Pr = "navier-stokes", 1e-4, 0.7\n'
+        "case.ldg_beta, case.mesh.cells, case.time.tend = 0.5, { 24, 6 }, 0.01"
+    )
+    chain, relayed = (
+        solve(frtune, scratch, viscous, "--overwrite", "--plan", plan, device=native_device)
+        for plan in ("chain", "fused-recomputed-relayed-grouped")
+    )
+    np.testing.assert_allclose(relayed, chain, rtol=0, atol=1e-12)
+
+
 def test_a_step_that_the_driver_cannot_take_is_not_generated(frtune, scratch):
     (scratch / "case.lua").write_text(TUBE % "")
     assert "the entropy filter" in frtune.refuses("generate", "case.lua", "--device", "cpu")
