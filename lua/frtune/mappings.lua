@@ -111,6 +111,19 @@ local function tile_teams(facts)
   return those(teams)
 end
 
+--- A small team may take two tiles of elements, and does so first if its threads have many points.
+---@param facts frt.Facts
+---@param team integer
+---@return integer[]
+local function tile_counts(facts, team)
+  local is_small = team <= 3 * QUARTET
+  return those {
+    { 2 * TILE_SIDE, is_small and groups(facts.points, team) > 2 },
+    { TILE_SIDE, true },
+    { 2 * TILE_SIDE, is_small },
+  }
+end
+
 --- Counts of elements whose teams nearly fill whole warps, those nearest to two warps first.
 ---@param device frt.Device
 ---@param facts frt.Facts
@@ -204,10 +217,7 @@ local function gpu_space(device, facts)
       return on_tiles(v) and tile_teams(facts) or pencil_teams(device, facts)
     end),
     parameter("elements", counted, in_team, function(v)
-      if on_tiles(v) then
-        return those { { 2 * TILE_SIDE, v.team <= 3 * QUARTET }, { TILE_SIDE, true } }
-      end
-      return filling_counts(device, facts, v.team)
+      return on_tiles(v) and tile_counts(facts, v.team) or filling_counts(device, facts, v.team)
     end),
     parameter("registers", "shape", function() return is_cuda and (large or has_matrices) end,
       function(v) return register_caps(facts, v) end),
