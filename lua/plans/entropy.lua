@@ -56,7 +56,9 @@ function entropy.kept_operands(plan, element)
   local physics = plan.physics
   local shape = { points = element.nupts, components = physics.nvars, valid = physics.valid }
   local has_both = physics.limits and physics.method.filter
-  return lists.join { entropy.operands(plan), { has_both and frt.field("unfiltered", shape) or nil } }
+  return lists.join {
+    entropy.operands(plan), has_both and { frt.field("unfiltered", shape) } or {},
+  }
 end
 
 --- The solution at the end of a step, before any entropy filter.

@@ -11,7 +11,8 @@ local IN_RELAY = 4 -- the flag of a link whose owner is in the same launch
 local IN_CACHE = 0 -- the share of its bytes that count, for a slot that has just been written
 local LEAST_SHARE = 0.85 -- the rest take two kernels, and run before and after it
 local LEAST_POINTS = 15000 -- for each multiprocessor, to make up for those further launches
-local LEAST_VALUES, HIGHEST_ORDER = 128, 6 -- in an element: a small one has little to do as it waits
+local LEAST_VALUES = 128 -- in an element: a small one has little to do while it waits
+local HIGHEST_ORDER = 6
 
 relay.OUTPUTS = { "flux.posted", "flux.cleared" }
 

@@ -102,15 +102,16 @@ def run_own(work: Work, args: argparse.Namespace) -> Figures:
     def problem(run: str, steps: int) -> list[str | Path]:
         return [mesh, write_case(work, steps, run, args), "--device", work.device]
 
+    long_steps = LONGER * work.steps
     with tempfile.TemporaryDirectory() as empty:
-        cold = frtune(args, "solve", *problem("cold", LONGER * work.steps), "--untuned", cache=empty)
+        cold = frtune(args, "solve", *problem("cold", long_steps), "--untuned", cache=empty)
     budget = ["--budget", args.budget] if args.budget else []
     tuning = frtune(args, "tune", *problem("tune", work.steps), *budget) if args.tune else {}
     if not args.tune:
         frtune(args, "solve", *problem("compile", 1))
     short_problem = problem("short", work.steps)
     short = frtune(args, "solve", *short_problem)
-    long = frtune(args, "solve", *problem("long", LONGER * work.steps))
+    long = frtune(args, "solve", *problem("long", long_steps))
     evaluations = long["rhs_evals"] - short["rhs_evals"]
     seconds = long["wall_seconds"] - short["wall_seconds"]
     return long | {
