@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "solver/flow/flow_parts.h"
+#include "solver/parallel/comm.h"
 
 enum {
     GENERATIONS = 3, /* an eddy is felt from half a period before it enters until it leaves */
@@ -120,6 +121,15 @@ frt_status frt_eddies_mark(const frt_case *setup, frt_domain *domain, frt_error 
                         setup->name, sqrt(usual / GENERATIONS));
     domain->most_eddies = (int)most;
     return FRT_OK;
+}
+
+bool frt_eddies_reach_mesh(const frt_flow *flow)
+{
+    int64_t reaches = 0;
+    for (int g = 0; g < flow->domain->ngroups; g++)
+        reaches |= flow->domain->groups[g].is_forced;
+    frt_comm_reduce_int(&reaches, 1, FRT_COMM_MAX);
+    return reaches;
 }
 
 /* The fields */

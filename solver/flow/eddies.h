@@ -12,6 +12,9 @@
 /* Sets the domain's `is_forced` and `most_eddies`, before it is grouped. */
 frt_status frt_eddies_mark(const frt_case *setup, frt_domain *domain, frt_error *err);
 
+/* Collective. Whether they reach a solution point of any rank. */
+bool frt_eddies_reach_mesh(const frt_flow *flow);
+
 /* Makes the fields good for the time t, which takes work once in a period. */
 frt_status frt_eddies_renew(frt_flow *flow, double t, frt_error *err);
 

@@ -148,10 +148,9 @@ static bool flatten(frt_mesh *mesh)
     return bounds.high[2] - bounds.low[2] <= 1e-6 * frt_bounds_size(&bounds);
 }
 
-/* An element with its nodes out of order also breaks its faces. If there is one, name it instead.
- */
-static void blame_tangled_element(const frt_mesh *mesh, frt_error *err)
+bool frt_mesh_blame_tangled(const frt_mesh *mesh, frt_error *err)
 {
+    bool found = false;
     for (frt_shape shape = 0; shape < FRT_LINE; shape++) {
         if (mesh->blocks[shape].count == 0)
             continue;
@@ -160,10 +159,11 @@ static void blame_tangled_element(const frt_mesh *mesh, frt_error *err)
         int order = mesh->blocks[shape].geometry_order;
         if (frt_element_create(shape, order < 3 ? 3 : order, NULL, &element, NULL) == FRT_OK &&
             frt_geometry_create(mesh, &element, &geometry, NULL) == FRT_OK)
-            frt_geometry_check(geometry, err);
+            found |= frt_geometry_check(geometry, err) != FRT_OK;
         frt_geometry_free(geometry);
         frt_element_free(&element);
     }
+    return found;
 }
 
 static frt_status finish(frt_draft *draft, const frt_warnings *warnings, frt_mesh *mesh,
@@ -176,7 +176,7 @@ static frt_status finish(frt_draft *draft, const frt_warnings *warnings, frt_mes
     frt_mesh_straighten(mesh);
     frt_status st = frt_mesh_connect(mesh, draft, warnings, err);
     if (st == FRT_EINPUT)
-        blame_tangled_element(mesh, err);
+        frt_mesh_blame_tangled(mesh, err);
     if (!flat)
         frt_warn(warnings, "there are no volume elements, and the surface is not parallel to the "
                            "x-y plane: its z is ignored (does the volume have a physical group?)");

@@ -60,4 +60,8 @@ void frt_mesh_straighten(frt_mesh *mesh);
 frt_status frt_mesh_connect(frt_mesh *mesh, const frt_draft *draft, const frt_warnings *warnings,
                             frt_error *err);
 
+/* An element with its nodes out of order also breaks its faces. If there is one, this names it in
+   place of the failure to connect them. */
+bool frt_mesh_blame_tangled(const frt_mesh *mesh, frt_error *err);
+
 #endif

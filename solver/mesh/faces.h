@@ -34,7 +34,8 @@ bool frt_faces_join(const frt_faces *faces, frt_face a, frt_face b, const int *c
 /* Whether they have the same nodes. If so, it gives the corner of `b` for each corner of `a`. */
 bool frt_faces_share_nodes(const frt_faces *faces, frt_face a, frt_face b, int *corner_on_b);
 
-/* Joins two faces that are known to be neighbours: by their nodes, or else as periodic ones. */
+/* Joins two faces that are known to be neighbours: by their nodes, or else as periodic ones.
+   False unless their elements then lie on opposite sides. */
 bool frt_faces_join_partners(const frt_faces *faces, frt_face a, frt_face b);
 
 /* With the arguments of frt_faces_join: whether the two elements lie on opposite sides of the face,

@@ -124,6 +124,8 @@ static bool try_join(const frt_faces *faces, frt_face left, frt_face right, cons
         if (on_right[c] == count)
             return false;
     }
+    if (!frt_faces_oppose(left, right, on_right))
+        return false;
     frt_mesh *mesh = faces->mesh;
     mesh->has_gaps |= mesh->blocks[left.shape].curved[left.element] ||
                       mesh->blocks[right.shape].curved[right.element];
@@ -137,7 +139,7 @@ bool frt_faces_join_partners(const frt_faces *faces, frt_face a, frt_face b)
 {
     int corner_on_b[FRT_MAX_FACE_CORNERS] = {0};
     if (frt_faces_share_nodes(faces, a, b, corner_on_b))
-        return frt_faces_join(faces, a, b, corner_on_b);
+        return frt_faces_oppose(a, b, corner_on_b) && frt_faces_join(faces, a, b, corner_on_b);
     double from[3];
     double shift[3];
     frt_face_centre(faces, a, from);

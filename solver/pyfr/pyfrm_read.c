@@ -205,11 +205,16 @@ static frt_status link_face(reader *r, const frt_faces *faces, frt_face face, fr
         is_same(other, face))
         return frt_fail(err, FRT_EINPUT, "%s: the file is damaged: %s has no proper neighbour",
                         r->in.path, frt_face_text(faces, face, text));
-    if (!frt_faces_join_partners(faces, face, other))
-        return frt_fail(err, FRT_EINPUT,
-                        "%s: %s does not match its neighbour's, in place or after a translation",
-                        r->in.path, frt_face_text(faces, face, text));
-    return FRT_OK;
+    if (frt_faces_join_partners(faces, face, other))
+        return FRT_OK;
+    char other_text[FRT_FACE_TEXT];
+    if (!frt_mesh_blame_tangled(r->mesh, err))
+        frt_error_set(err,
+                      "%s does not meet %s from the other side, in place or after a translation; "
+                      "are the nodes of either element out of order?",
+                      frt_face_text(faces, face, text), frt_face_text(faces, other, other_text));
+    frt_error_prefix(err, "%s", r->in.path);
+    return FRT_EINPUT;
 }
 
 static frt_status read_mesh(reader *r, const char *path, frt_text *bytes, frt_error *err)

@@ -2,6 +2,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "solver/flow/eddies.h"
 #include "solver/parallel/comm.h"
 #include "solver/run/checkpoint.h"
 #include "solver/run/state.h"
@@ -89,11 +90,23 @@ frt_status frt_run_create(const frt_case *setup, const frt_mesh *mesh,
     return st;
 }
 
+static void warn_of_idle_slab(const frt_run *run)
+{
+    const frt_eddy_setup *slab = &run->setup->eddies;
+    char centre[FRT_POSITION_TEXT];
+    if (slab->slots > 0 && !run->setup->export && !frt_eddies_reach_mesh(run->flow))
+        frt_warn(&run->options.warnings,
+                 "%s: the turbulence has no effect: its slab, %g thick about the centre %s, holds "
+                 "no solution point of the mesh",
+                 run->setup->name, 2 * slab->reach, frt_position_text(3, slab->origin, centre));
+}
+
 frt_status frt_run_start(frt_run *run, frt_flow *flow, frt_device *device, frt_error *err)
 {
     run->flow = flow;
     run->device = device;
     frt_batches_choose_size(run);
+    warn_of_idle_slab(run);
     const char *path = run->options.restart;
     FRT_TRY(frt_plugins_make_room(run, err));
     if (path)

@@ -124,3 +124,26 @@ def test_faults_are_named(frtune, written, name, damage, message):
         damage(file)
     arguments = ("mesh.pyfrm", written / "case.lua", "--restart", "flow-1.pyfrs", "--device", "cpu")
     assert message in frtune.refuses("solve", *arguments)
+
+
+@pytest.mark.parametrize(
+    ("shape", "order", "message"),
+    [
+        ("quad", [3, 2, 1, 0], "of quad element 4 from the other side"),
+        ("hex", [3, 2, 1, 0, 7, 6, 5, 4], "of hex element 4 from the other side"),
+        ("quad", [1, 0, 3, 2], "quad element 4 at (0.5, 0.5) is inverted"),
+        ("tri", [0, 2, 1], "tri element 4 at"),
+        ("pri", [3, 4, 5, 0, 1, 2], "is inverted"),
+        ("tet", [0, 2, 1, 3], "is inverted"),
+    ],
+)
+def test_an_element_with_its_nodes_out_of_order_is_named(frtune, shape, order, message):
+    """After a half turn its Jacobian is positive, and each face is a translation of the right one."""
+    cells = "3, 3" if shape in ("quad", "tri") else "3, 3, 1"
+    write_channel(f"case.mesh = {{ box = '{shape}', cells = {{ {cells} }} }}", Path("case.lua"))
+    frtune("export", "case.lua", "-o", "mesh.pyfrm")
+    with h5py.File("mesh.pyfrm", "r+") as file:
+        records = file["eles"][shape][()]
+        records["nodes"][4] = records["nodes"][4][order]
+        file["eles"][shape][...] = records
+    assert message in frtune.refuses("export", "mesh.pyfrm", "-o", "out.pyfrm")

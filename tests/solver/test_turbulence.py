@@ -70,13 +70,19 @@ def source(points, t):
 
 def test_eddies_force_the_flow_as_defined(frtune, scratch, native_device):
     (scratch / "case.lua").write_text(CASE % "")
-    frtune("solve", "case.lua", "--device", native_device)
+    assert "no effect" not in frtune("solve", "case.lua", "--device", native_device).stderr
     columns = read_columns("points.csv")
     points = np.transpose([columns[name][-25:] for name in "xyz"]) - [0.48, 0.5, 0.5]
     expected = STEP * (source(points, START) + source(points, START + STEP))
     assert np.count_nonzero(expected[:, 0]) > 10
     velocity = np.transpose([columns[name][-25:] for name in "uvw"])
     np.testing.assert_allclose(velocity, expected, atol=1e-6 * abs(expected).max())
+
+
+def test_a_slab_that_misses_the_mesh_gets_a_warning(frtune, scratch):
+    (scratch / "case.lua").write_text(CASE % "case.order, case.turbulence.centre[2] = 0, 5")
+    warning = frtune("solve", "case.lua", "--device", "cpu").stderr
+    assert "no effect: its slab, 0.12 thick about the centre (0.48, 5, 0.5), holds no" in warning
 
 
 @pytest.mark.parametrize(
