@@ -53,27 +53,53 @@ static void add_face(const frt_element *element, int index, const face_operators
     }
 }
 
-/* A pyramid's polynomials reach twice its order on a triangle, so their integrals there take a
-   rule. PyFR's is exact up to order 4. */
+/* PyFR integrates over every triangle with one rule, of degree 12. That is the exact integral
+   above unless the order passes 6, or the element's polynomials have a higher degree there than the
+   face's, as a pyramid's do. */
+static bool needs_rule(const frt_element *element, const frt_element_face *face)
+{
+    return face->shape == FRT_TRI && (element->shape == FRT_PYR || 2 * element->order > 12);
+}
+
+/* Each flux point's share in the face's polynomial at a point. Values on a rule are projected. */
+static void find_shares(const frt_element_face *face, const frt_basis *polynomials, int count,
+                        const long double *at, long double *shares)
+{
+    long double values[FRT_MAX_POINTS];
+    frt_basis_evaluate(polynomials, at, FRT_VALUE, face->basis ? shares : values);
+    for (int f = 0; !face->basis && f < face->points; f++) {
+        long double dual[FRT_MAX_POINTS];
+        frt_basis_evaluate_dual(polynomials, face->rule.at[f], dual);
+        shares[f] = 0;
+        for (int j = 0; j < count; j++)
+            shares[f] += face->rule.weights[f] * dual[j] * values[j];
+    }
+}
+
 static frt_status integrate_lift(const frt_element *element, int index, long double *lift,
                                  frt_error *err)
 {
     const frt_element_face *face = &element->faces[index];
     size_t n = (size_t)element->nupts;
     frt_rule rule;
+    frt_basis *own = NULL;
     FRT_TRY(frt_rule_pick(FRT_TRI, &(frt_rule_request){"williams-shunn", .count = 36}, &rule, err));
+    frt_status st =
+        face->basis ? FRT_OK : frt_basis_create(FRT_TRI, element->order, NULL, &own, err);
     memset(&lift[face->first * n], 0, face->points * n * sizeof *lift);
-    for (int q = 0; q < rule.count; q++) {
+    for (int q = 0; st == FRT_OK && q < rule.count; q++) {
         long double at[3], dual[FRT_MAX_POINTS], shares[FRT_MAX_POINTS];
         frt_face_point(element->shape, index, rule.at[q], at);
         frt_basis_evaluate_dual(element->basis, at, dual);
-        frt_basis_evaluate(face->basis, rule.at[q], FRT_VALUE, shares);
+        find_shares(face, own ? own : face->basis, frt_shape_points(FRT_TRI, element->order),
+                    rule.at[q], shares);
         for (int f = 0; f < face->points; f++)
             for (size_t i = 0; i < n; i++)
                 lift[(face->first + f) * n + i] += rule.weights[q] * shares[f] * dual[i];
     }
+    frt_basis_free(own);
     frt_rule_free(&rule);
-    return FRT_OK;
+    return st;
 }
 
 static double normal_at(const frt_element *element, int flux_point, int direction)
@@ -181,9 +207,8 @@ frt_status frt_element_operator(const frt_element *element, const char *name, fr
     face_operators faces = {.trace = storage, .lift = storage + size};
     frt_status st = FRT_OK;
     for (int f = 0; f < element->nfaces && st == FRT_OK; f++) {
-        const frt_element_face *face = &element->faces[f];
         add_face(element, f, &faces);
-        if (element->shape == FRT_PYR && face->shape == FRT_TRI && face->basis)
+        if (needs_rule(element, &element->faces[f]))
             st = integrate_lift(element, f, faces.lift, err);
     }
     drop_round_off(storage, 2 * size);

@@ -281,6 +281,36 @@ static void operators_match_pyfrs(void **state)
     }
 }
 
+/* The sums of the squares of M3's entries are PyFR 3.1's, with its usual rules for `surf-flux`. */
+static void triangles_are_lifted_by_pyfrs_rule(void **state)
+{
+    (void)state;
+    static const struct {
+        frt_shape shape;
+        int order;
+        bool has_rules;
+        double squares;
+    } cases[] = {{FRT_PYR, 2, true, 143.40279646836805},
+                 {FRT_PRI, 7, false, 56068.67133473518},
+                 {FRT_PRI, 7, true, 40330.87745282582},
+                 {FRT_PRI, 8, false, 186975.4448568173}};
+    for (int i = 0; i < FRT_COUNT(cases); i++) {
+        int order = cases[i].order;
+        frt_point_sets rules = {.face_rules = {[FRT_TRI] = {"witherden-vincent", 2 * order + 2},
+                                               [FRT_QUAD] = {"gauss-legendre", 2 * order + 3}}};
+        frt_element element;
+        assert_succeeds(frt_element_create(cases[i].shape, order,
+                                           cases[i].has_rules ? &rules : NULL, &element, &err));
+        frt_matrix m3 = build(&element, "m3");
+        double squares = 0;
+        for (int j = 0; j < m3.rows * m3.cols; j++)
+            squares += m3.values[j] * m3.values[j];
+        assert_within(squares / cases[i].squares, 1, 1e-10);
+        frt_matrix_free(&m3);
+        frt_element_free(&element);
+    }
+}
+
 static void names_and_patterns_select_operators(void **state)
 {
     (void)state;
@@ -319,6 +349,7 @@ int main(void)
         cmocka_unit_test(line_rules_have_their_degrees),
         cmocka_unit_test(tensor_structure_is_exact),
         cmocka_unit_test(operators_match_pyfrs),
+        cmocka_unit_test(triangles_are_lifted_by_pyfrs_rule),
         cmocka_unit_test(names_and_patterns_select_operators),
         cmocka_unit_test(bad_requests_are_named),
     };
