@@ -160,8 +160,10 @@ frt_status frt_element_listed_order(const frt_element *element, const char *set,
                                     frt_error *err)
 {
     if (element->shape == FRT_PYR) {
+        /* Layers ascend, but a set that has the apex starts with it. */
+        bool has_apex = set && strcmp(set, "gauss-legendre-lobatto") == 0;
         for (int i = 0; i < element->nupts; i++)
-            places[i] = i;
+            places[i] = (i + element->nupts - has_apex) % element->nupts;
         return FRT_OK;
     }
     frt_rule_request request = {frt_point_set_name(element->shape, set), FRT_NO_WEIGHTS,

@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+import h5py
 import numpy as np
 import pytest
 from flow_cases import point_data, read_columns
@@ -85,6 +86,18 @@ def test_pyramids_go_through_pyfrs_mesh_format(frtune):
     frtune("export", "mesh.msh", "-o", "mesh.pyfrm")
     frtune("solve", "mesh.pyfrm", "case.lua", "--device", "cpu")
     check_outputs()
+
+
+def test_pyfrs_lobatto_points_start_with_the_apex(frtune):
+    """PyFR takes no notice of the points that a file lists."""
+    write_mesh([1] * 6)
+    lobatto = 'order = 1, soln_pts = { pyr = "gauss-legendre-lobatto" }'
+    Path("case.lua").write_text(CASE.replace("order = 2", lobatto).replace("tend = 0.05", "tend = 0"))
+    frtune("solve", "mesh.msh", "case.lua", "--device", "cpu", "--checkpoint", "end.pyfrs")
+    with h5py.File("end.pyfrs") as file:
+        values = file["soln/p1-pyr"]
+        np.testing.assert_allclose(values.attrs["pts"][:2], [[0, 0, 1], [-1, -1, -1]], atol=1e-15)
+        np.testing.assert_allclose(values[:, 0, 0], 0.0625**2 + 0.5)
 
 
 def test_a_twisted_base_and_too_high_an_order_are_refused(frtune):
