@@ -28,6 +28,21 @@ local function copy_settings(settings, set)
   end
 end
 
+--- `pyfr tavg merge` counts on PyFR's habit of storing the defaults that a run has used.
+local AVERAGES_DEFAULTS = { { "region", "*" }, { "std-mode", "summary" } }
+
+local function add_averages_defaults(settings, set)
+  for _, plugin in ipairs(settings.plugins) do
+    local section = plugin.section
+    local averages = not section.is_lua and plugin.name:match("^[^-]*") == "tavg"
+    for _, default in ipairs(averages and AVERAGES_DEFAULTS or {}) do
+      if not section.by_key[default[1]] then
+        set(section.name, default[1], default[2])
+      end
+    end
+  end
+end
+
 ---@param draft frt.Draft
 ---@param shapes string[]
 ---@param single boolean
@@ -36,6 +51,7 @@ return function(draft, shapes, single)
   local sections, lines = {}, {}
   local set = setter(sections)
   copy_settings(draft.settings, set)
+  add_averages_defaults(draft.settings, set)
   set("backend", "precision", single and "single" or "double")
   set("solver", "system", draft.gas or "own")
   set("solver", "order", tostring(draft.order))

@@ -215,6 +215,9 @@ end
 ---@param key string?
 ---@param what string
 function Section:warn(key, what)
+  if self.file:match("%.pyfrs$") and what:match("^has no effect") then
+    return -- PyFR stores the defaults of all that it reads, and nobody can edit them there
+  end
   table.insert(self.findings.warnings, self:place(key) .. ": " .. what)
 end
 

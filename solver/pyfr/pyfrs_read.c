@@ -33,6 +33,19 @@ static frt_status split_fields(frt_pyfrs *in, const char *list, frt_error *err)
     return in->nfields > 0 && !rest && is_plain ? FRT_OK : frt_native_damaged(in, "stats", err);
 }
 
+/* Averages that PyFR has merged have no time but the end of their last span, as in [(0, 1.5)]. */
+static bool find_time(frt_pyfrs *in)
+{
+    const char *time = frt_ini_value(&in->stats, "solver-time-integrator", "tcurr");
+    if (time)
+        return frt_parse_double(time, &in->t);
+    const char *range = frt_ini_value(&in->stats, "tavg", "range");
+    const char *comma = range ? strrchr(range, ',') : NULL;
+    char *end = NULL;
+    in->t = comma ? frt_strtod(comma + 1, &end) : NAN;
+    return isfinite(in->t) && end != comma + 1 && *end == ')';
+}
+
 static frt_status read_stats(frt_pyfrs *in, frt_error *err)
 {
     frt_text text = {0};
@@ -43,9 +56,8 @@ static frt_status read_stats(frt_pyfrs *in, frt_error *err)
     if (!read && H5Lexists(in->h5->file, "codec", H5P_DEFAULT) > 0)
         return frt_fail(err, FRT_EINPUT, "%s: this is a mesh, and not a solution", in->path);
     const char *fields = read ? frt_ini_value(&in->stats, "data", "fields") : NULL;
-    const char *time = read ? frt_ini_value(&in->stats, "solver-time-integrator", "tcurr") : NULL;
     in->prefix = read ? frt_ini_value(&in->stats, "data", "prefix") : NULL;
-    if (!fields || !time || !frt_parse_double(time, &in->t) || !in->prefix ||
+    if (!fields || !find_time(in) || !in->prefix ||
         (strcmp(in->prefix, "soln") != 0 && strcmp(in->prefix, "tavg") != 0))
         return frt_native_damaged(in, "stats", err);
     return split_fields(in, fields, err);

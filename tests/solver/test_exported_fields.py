@@ -1,5 +1,7 @@
 """frtune export, on a channel whose flow is plain shear."""
 
+import shutil
+
 import h5py
 import numpy as np
 import pytest
@@ -42,6 +44,17 @@ def test_the_volume_has_the_writers_fields_and_more(frtune, run):
     assert_uniform(fields["Q"], 0)
     assert_uniform(fields["T"], 1.4)
     assert_uniform(fields["lag"], 0)
+
+
+def test_merged_averages_have_the_time_of_their_last_span(frtune, run):
+    shutil.copy(run / "mean.pyfrs", ".")
+    with h5py.File("mean.pyfrs", "r+") as file:
+        data = file.pop("stats")[()].decode().split("[data]")[1].split("[")[0]
+        file["stats"] = f"[data]{data}[tavg]\nrange = [(0.0, 0.5), (1.0, 1.75)]\n"
+    frtune("export", run / "a.lua", "mean.pyfrs", "-o", "out.vtu", "--field", "time=t")
+    fields = point_data("out.vtu")
+    assert_uniform(fields["avg-u"][:, 0], 0.5 * fields["Points"][:, 1])
+    assert_uniform(fields["time"], 1.75)
 
 
 def test_walls_have_their_coefficients(frtune, run):

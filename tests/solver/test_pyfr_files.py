@@ -138,7 +138,7 @@ def test_faults_are_named(frtune, written, name, damage, message):
     ],
 )
 def test_an_element_with_its_nodes_out_of_order_is_named(frtune, shape, order, message):
-    """After a half turn its Jacobian is positive, and each face is a translation of the right one."""
+    """After a half turn its Jacobian is positive, and its faces match as periodic ones do."""
     cells = "3, 3" if shape in ("quad", "tri") else "3, 3, 1"
     write_channel(f"case.mesh = {{ box = '{shape}', cells = {{ {cells} }} }}", Path("case.lua"))
     frtune("export", "case.lua", "-o", "mesh.pyfrm")

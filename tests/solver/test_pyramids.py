@@ -92,7 +92,9 @@ def test_pyfrs_lobatto_points_start_with_the_apex(frtune):
     """PyFR takes no notice of the points that a file lists."""
     write_mesh([1] * 6)
     lobatto = 'order = 1, soln_pts = { pyr = "gauss-legendre-lobatto" }'
-    Path("case.lua").write_text(CASE.replace("order = 2", lobatto).replace("tend = 0.05", "tend = 0"))
+    Path("case.lua").write_text(
+        CASE.replace("order = 2", lobatto).replace("tend = 0.05", "tend = 0")
+    )
     frtune("solve", "mesh.msh", "case.lua", "--device", "cpu", "--checkpoint", "end.pyfrs")
     with h5py.File("end.pyfrs") as file:
         values = file["soln/p1-pyr"]

@@ -5,6 +5,7 @@ import math
 import subprocess
 from pathlib import Path
 
+import h5py
 import pytest
 from flow_cases import read_columns, write_channel
 
@@ -103,6 +104,15 @@ def test_the_largest_value_is_that_of_the_points_in_the_region(frtune):
     table = "[soln-plugin-integrate]\nnsteps = 9\nfile = out\nint-x = -x\nnorm = inf\n"
     frtune("solve", *write_squares(table + "region = box((0, 0), (1.5, 1))"))
     assert read_columns("out.csv")["int-x"] == [pytest.approx(1.5 - 1 / math.sqrt(12))]
+
+
+def test_a_pyfrs_file_has_the_defaults_that_pyfr_needs_and_they_draw_no_warning(frtune):
+    average = "[soln-plugin-tavg-a]\nnsteps = 1\ndt-out = 0.01\nbasename = a\navg-u = u\n"
+    first = frtune("solve", *write_squares(average), "--checkpoint", "end.pyfrs")
+    with h5py.File("a.pyfrs") as file:
+        assert "avg-u = u\nregion = *\nstd-mode = summary\n" in file["config"][()].decode()
+    again = frtune("solve", "m.msh.gz", "end.pyfrs", *ON_CPU)
+    assert "has no effect" in first.stderr and "has no effect" not in again.stderr
 
 
 def run_two_ranks(frtune, first, second):
