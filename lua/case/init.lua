@@ -33,6 +33,8 @@ local case = {}
 ---@field inner string[] the groups that have faces between two elements
 ---@field export frt.ExportRequest? in place of the plugins
 ---@field is_pyfrm boolean
+---@field samples table<string, number[][]> the points that a .pyfrm file has for samplers, by name
+---@field surfaces table<string, frt.Surface> those that it has for regions
 ---@field point number[] the centre of one element
 
 local SINGLE = { double = false, f64 = false, single = true, f32 = true }

@@ -103,8 +103,8 @@ function parts.elements(section, key, mesh, plugin)
   local text = section:text(key, "*")
   plugin.has_region = text ~= "*"
   if text:find("(", 1, true) then
-    local inside, boxes = read_region(section, mesh.ndims, key)
-    plugin.region = outputs.region(inside, mesh.ndims)
+    local inside, boxes, solids = read_region(section, mesh.ndims, key, mesh.surfaces)
+    plugin.region, plugin.solids = outputs.region(inside, mesh.ndims, #solids), solids
     return boxes
   elseif plugin.has_region then
     plugin.boundary = parts.boundary(section, key, text, mesh)

@@ -112,6 +112,19 @@ function readers.fluidforce(section, case, mesh, suffix)
   return plugin
 end
 
+--- A list, or the name of one that the mesh holds.
+local function read_sample_points(section, mesh)
+  local given = section:has("samp-pts") and section:get("samp-pts")
+  if type(given) ~= "string" or not given:match("^[%w_]+$") then
+    return parts.points(section, "samp-pts", mesh.ndims)
+  elseif #(mesh.samples[given] or {}) == 0 then
+    section:reject("samp-pts", ("expected a list of points, or a name that `pyfr sampler add` has "
+      .. "put in a .pyfrm file; the mesh has no points called %s%s"):format(
+      Section.quote(given), Section.hint(given, Section.sorted_keys(mesh.samples))))
+  end
+  return mesh.samples[given] or {}
+end
+
 function readers.sampler(section, case, mesh)
   local primitive = section:choice("format", { "primitive", "conservative" }, "primitive")
     == "primitive"
@@ -122,7 +135,7 @@ function readers.sampler(section, case, mesh)
 
   local plugin = parts.table(section, columns)
   plugin.nsteps = section:integer("nsteps", 1)
-  plugin.points = parts.points(section, "samp-pts", mesh.ndims)
+  plugin.points = read_sample_points(section, mesh)
   function plugin.equip(physics)
     plugin.watch = outputs.samples(physics, primitive, gradients)
   end
@@ -165,7 +178,10 @@ function readers.fwh(section, case, mesh)
   end
   local columns = lists.join { { "t" }, names.coordinates(mesh.ndims), { "mag" } }
   local plugin = parts.table(section, columns)
-  plugin.tstart, plugin.dt_out = section:number("tstart", 0), section:above("dt", 0)
+  plugin.tstart, plugin.dt_out = section:number("tstart", 0), section:number("dt")
+  if plugin.dt_out < 0 then
+    section:reject("dt", "cannot be negative")
+  end
   plugin.points = parts.points(section, "observer-pts", mesh.ndims)
   if #plugin.points > MAX_OBSERVERS then
     section:reject("observer-pts", "more than the limit of " .. MAX_OBSERVERS .. " observers")

@@ -72,6 +72,10 @@ local function unrotated(x, degrees)
   return x
 end
 
+local function unit(axis, ndims)
+  return lists.of(ndims, function(k) return k == axis and 1 or 0 end)
+end
+
 --- The box along the axes that holds a shape, once it has been rotated.
 ---@return { low: number[], high: number[] }
 local function bounds(shape, arguments, degrees)
@@ -81,7 +85,7 @@ local function bounds(shape, arguments, degrees)
   end
   local low, high = {}, {}
   for i = 1, #first do
-    local axis = unrotated(lists.of(#first, function(k) return k == i and 1 or 0 end), degrees)
+    local axis = unrotated(unit(i, #first), degrees)
     low[i], high[i] = -reach, reach
     for k, share in ipairs(axis) do
       low[i] = low[i] + math.min(share * first[k], share * last[k])
@@ -103,14 +107,43 @@ local function split_rotation(reader, text)
     or reader.fail("rot is one angle in two dimensions, and (phi, theta, psi) in three")
 end
 
+--- Its two items are the corners of a box around it.
+---@class frt.Surface
+---@field index integer among the mesh's sets
+---@field is_closed boolean
+
+--- The inside of a surface that the mesh holds. Whoever asks about a position has tested it.
+local function parse_solid(reader, text, degrees)
+  local _, name = text:match("^%s*(['\"])([^'\"]*)%1%s*,?%s*$")
+  local surface = reader.surfaces and reader.surfaces[name]
+  if not reader.surfaces or reader.ndims ~= 3 then
+    reader.fail("an STL region is for a writer, an average or fwh, in three dimensions")
+  elseif not name then
+    reader.fail("stl takes a name in quotes")
+  elseif not surface then
+    reader.fail(("the mesh has no STL region %s, which `pyfr region add` puts in a .pyfrm file%s")
+      :format(Section.quote(name), Section.hint(name, Section.sorted_keys(reader.surfaces))))
+  elseif not surface.is_closed then
+    reader.fail("the STL region " .. Section.quote(name) .. " is not closed")
+  end
+  local axes = lists.of(3, function(i) return unrotated(unit(i, 3), degrees) end)
+  local number = #reader.solids + 1
+  reader.solids[number] = { set = surface.index, axes = lists.join(axes) }
+  reader.boxes[reader.shapes] = bounds(SHAPES.box, surface, degrees)
+  return function(_, in_solids) return in_solids[number] end
+end
+
 local function parse_shape(reader, name, text)
-  local shape = SHAPES[name] or reader.fail(name == "stl" and "an STL region is not supported"
-    or "unknown shape " .. Section.quote(name) .. Section.hint(name, Section.sorted_keys(SHAPES)))
+  local shape = SHAPES[name] or name == "stl" or reader.fail(
+    "unknown shape " .. Section.quote(name) .. Section.hint(name, Section.sorted_keys(SHAPES)))
   reader.shapes = reader.shapes + 1
   if reader.shapes > MAX_SHAPES then
     reader.fail("more than the limit of " .. MAX_SHAPES .. " shapes")
   end
   local listed, degrees = split_rotation(reader, text:sub(2, -2))
+  if name == "stl" then
+    return parse_solid(reader, listed, degrees)
+  end
   local arguments = literal.parse(listed) or {}
   local valid = #arguments == shape.points + shape.lengths
   for i, argument in ipairs(arguments) do
@@ -127,9 +160,9 @@ end
 
 local function join(left, sign, right)
   if sign == "+" then
-    return function(x) return frt.max(left(x), right(x)) end
+    return function(...) return frt.max(left(...), right(...)) end
   end
-  return function(x) return left(x) * (1 - right(x)) end
+  return function(...) return left(...) * (1 - right(...)) end
 end
 
 local function parse_sum(reader, text, depth)
@@ -151,12 +184,15 @@ end
 ---@param section frt.Section
 ---@param ndims integer
 ---@param key string? if not "region"
----@return (fun(x: frt.Real[]): frt.Real)?
+---@param surfaces table<string, frt.Surface>? if it may have solids
+---@return (fun(x: frt.Real[], in_solids: frt.Real[]?): frt.Real)?
 ---@return table[] boxes that hold all of it between them
-return function(section, ndims, key)
+---@return table[] solids with the fields of frt_region_solid
+return function(section, ndims, key, surfaces)
   key = key or "region"
   local text = section:text(key, "*")
-  local reader = { ndims = ndims, shapes = 0, boxes = {} }
+  local reader = { ndims = ndims, shapes = 0, boxes = {}, solids = {}, surfaces = surfaces }
   function reader.fail(why) section:fail(key, why) end
-  return text ~= "*" and Section.attempt(parse_sum, reader, text, 0) or nil, reader.boxes
+  local inside = text ~= "*" and Section.attempt(parse_sum, reader, text, 0) or nil
+  return inside, reader.boxes, reader.solids
 end

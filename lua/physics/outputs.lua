@@ -197,15 +197,19 @@ function outputs.fields(physics, gradients)
 end
 
 --- 1 for a position inside a region and 0 outside, for solver/run/region.c to interpret. Positions
---- come as the mesh holds them, with three coordinates each.
----@param inside fun(x: frt.Real[]): frt.Real
+--- come as the mesh holds them, with three coordinates each, and with whether each of the region's
+--- solids holds them.
+---@param inside fun(x: frt.Real[], in_solids: frt.Real[]?): frt.Real
 ---@param ndims integer
+---@param nsolids integer
 ---@return frt.Kernel
-function outputs.region(inside, ndims)
+function outputs.region(inside, ndims, nsolids)
   return frt.kernel "region" {
-    inputs = { frt.field("x", 3) },
+    inputs = { frt.field("x", 3), nsolids > 0 and frt.field("solids", nsolids) or nil },
     outputs = { frt.field "inside" },
-    body = function(q) return { inside = inside(slice(q.x, 1, ndims)) } end,
+    body = function(q)
+      return { inside = inside(slice(q.x, 1, ndims), nsolids > 0 and q.solids or nil) }
+    end,
     lanes = 1,
     space = {},
   }

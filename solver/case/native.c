@@ -9,6 +9,7 @@
 #include "kernels/describe/state.h"
 #include "solver/case/expression.h"
 #include "solver/case/reference.h"
+#include "solver/mesh/bounds.h"
 
 static int push_refusal(lua_State *lua, const frt_error *err)
 {
@@ -142,6 +143,48 @@ void frt_case_push_names(lua_State *lua, const char *const *names, int count)
     }
 }
 
+static void append_point(lua_State *lua, const double *point, int ndims)
+{
+    lua_createtable(lua, ndims, 0);
+    for (int i = 0; i < ndims; i++) {
+        lua_pushnumber(lua, point[i]);
+        lua_rawseti(lua, -2, i + 1);
+    }
+    lua_rawseti(lua, -2, (lua_Integer)lua_rawlen(lua, -2) + 1);
+}
+
+/* A sampler's points; or a surface's index among the sets, and two corners of a box around it. */
+static void push_set(lua_State *lua, const frt_mesh *mesh, int index)
+{
+    const frt_mesh_set *set = &mesh->sets[index];
+    frt_bounds bounds = frt_no_bounds();
+    lua_newtable(lua);
+    for (int64_t i = 0; i < set->count; i++) {
+        if (set->is_surface)
+            frt_bounds_add(&bounds, &set->points[3 * i]);
+        else
+            append_point(lua, &set->points[3 * i], mesh->ndims);
+    }
+    if (!set->is_surface)
+        return;
+    append_point(lua, bounds.low, 3);
+    append_point(lua, bounds.high, 3);
+    frt_lua_set_integer(lua, "index", index);
+    frt_lua_set_boolean(lua, "is_closed", set->is_closed);
+}
+
+static void add_sets(lua_State *lua, const char *key, const frt_mesh *mesh, bool surfaces)
+{
+    lua_newtable(lua);
+    for (int i = 0; i < mesh->nsets; i++) {
+        if (mesh->sets[i].is_surface != surfaces)
+            continue;
+        push_set(lua, mesh, i);
+        lua_setfield(lua, -2, mesh->sets[i].name);
+    }
+    lua_setfield(lua, -2, key);
+}
+
 void frt_case_push_mesh(lua_State *lua, const frt_mesh *mesh, const double *point)
 {
     lua_newtable(lua);
@@ -168,6 +211,8 @@ void frt_case_push_mesh(lua_State *lua, const frt_mesh *mesh, const double *poin
     lua_setfield(lua, -2, "boundaries");
     frt_case_push_names(lua, (const char *const *)mesh->inner, mesh->ninner);
     lua_setfield(lua, -2, "inner");
+    add_sets(lua, "samples", mesh, false);
+    add_sets(lua, "surfaces", mesh, true);
 }
 
 void frt_case_add_export(lua_State *lua, const frt_export_request *request, const frt_mesh *mesh)

@@ -93,6 +93,19 @@ static void copy_boxes(lua_State *lua, frt_arena *arena, frt_plugin_setup *out)
     lua_pop(lua, 1);
 }
 
+static void copy_solids(lua_State *lua, frt_arena *arena, frt_plugin_setup *out)
+{
+    out->nsolids = frt_setting_enter(lua, "solids");
+    out->solids = frt_setting_alloc(lua, arena, (size_t)out->nsolids, sizeof *out->solids);
+    for (int i = 0; i < out->nsolids; i++) {
+        lua_rawgeti(lua, -1, i + 1);
+        out->solids[i].set = (int)frt_lua_get_integer(lua, "set");
+        frt_setting_numbers(lua, "axes", out->solids[i].axes, FRT_COUNT(out->solids[i].axes));
+        lua_pop(lua, 1);
+    }
+    lua_pop(lua, 1);
+}
+
 static void copy_watch(lua_State *lua, frt_arena *arena, frt_plugin_setup *out)
 {
     out->watch = keep_reference(lua, "watch");
@@ -168,6 +181,7 @@ void frt_plugin_setup_copy(lua_State *lua, frt_arena *arena, frt_plugin_setup *o
     out->gain = frt_lua_get_number(lua, "gain");
     copy_watch(lua, arena, out);
     copy_boxes(lua, arena, out);
+    copy_solids(lua, arena, out);
     copy_table(lua, arena, out);
     copy_rules(lua, "rules", arena, out->rules);
     copy_points(lua, arena, out);

@@ -30,6 +30,12 @@ typedef struct frt_name_part {
     const char *format; /* for printf, of a double; empty for the shortest exact form */
 } frt_name_part;
 
+/* A shape of a region that is the inside of one of the mesh's sets. */
+typedef struct frt_region_solid {
+    int set;
+    double axes[9]; /* what each axis of the mesh is in the frame of that surface */
+} frt_region_solid;
+
 typedef struct frt_plugin_setup {
     frt_plugin_kind kind;
     const char *name;  /* unique in the case */
@@ -87,6 +93,8 @@ typedef struct frt_plugin_setup {
     int region;      /* a registry reference to its frt.kernel; 0 for the elements on `boundary` */
     bool is_shell;   /* it keeps only those of its elements that have a face on its surface */
     int layers;      /* of elements around it */
+    int nsolids;     /* the region's kernel is told whether a position is in each */
+    frt_region_solid *solids;
 } frt_plugin_setup;
 
 /* Whether it is a writer of .pyfrs files that have a region or gradients, and of no others. */

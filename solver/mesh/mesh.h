@@ -9,7 +9,7 @@
 
 enum { FRT_MAX_ELEMENTS = 250000000, FRT_MAX_NODES = 2000000000, FRT_MAX_GROUPS = 4096 };
 
-enum { FRT_UUID_SIZE = 37 };
+enum { FRT_UUID_SIZE = 37, FRT_SET_NAME_SIZE = 256 };
 
 typedef enum frt_face_kind { FRT_INTERIOR, FRT_BOUNDARY, FRT_REMOTE } frt_face_kind;
 
@@ -42,6 +42,15 @@ typedef struct frt_halo_face {
     uint8_t shape, face; /* of the element on this rank */
 } frt_halo_face;
 
+/* Points that a .pyfrm file holds under a name: for a sampler, or the corners of a surface's
+   triangles. */
+typedef struct frt_mesh_set {
+    char name[FRT_SET_NAME_SIZE];
+    bool is_surface, is_closed;
+    int64_t count;
+    double *points; /* three coordinates to each */
+} frt_mesh_set;
+
 /* Starts as {0}. The arena owns everything. */
 typedef struct frt_mesh {
     int ndims;
@@ -54,6 +63,8 @@ typedef struct frt_mesh {
     char **inner; /* the groups with faces between two elements, periodic ones too; not in a part */
     bool has_gaps; /* the two sides of some periodic face may differ by more than round-off */
     char uuid[FRT_UUID_SIZE]; /* of a .pyfrm file; or else empty */
+    int nsets;
+    frt_mesh_set *sets; /* the same on every rank */
     int64_t nhalo;
     frt_halo_face *halo;
     frt_arena arena;

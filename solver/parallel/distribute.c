@@ -51,6 +51,8 @@ static frt_status unpack(const char *bytes, frt_mesh *out, frt_error *err)
     parcel load = {.next = bytes};
     carry(&load, out, 1, sizeof *out);
     out->arena = (frt_arena){0};
+    out->nsets = 0;
+    out->sets = NULL;
     FRT_TRY(FRT_ARENA_ALLOC(&out->arena, out->coordinates, 3 * out->nnodes, err));
     FRT_TRY(FRT_ARENA_ALLOC(&out->arena, out->halo, out->nhalo, err));
     FRT_TRY(FRT_ARENA_ALLOC(&out->arena, out->boundaries, out->nboundaries, err));
@@ -99,21 +101,54 @@ static frt_status deliver(const frt_text *packed, const size_t *sizes, frt_mesh 
     return st;
 }
 
+/* The named sets travel once for all ranks, each as its struct and then its points. */
+static void pack_sets(const frt_mesh *whole, frt_text *out)
+{
+    frt_text_bytes(out, &whole->nsets, sizeof whole->nsets);
+    for (int i = 0; i < whole->nsets; i++) {
+        const frt_mesh_set *set = &whole->sets[i];
+        frt_text_bytes(out, set, sizeof *set);
+        frt_text_bytes(out, set->points, 3 * (size_t)set->count * sizeof *set->points);
+    }
+}
+
+static frt_status unpack_sets(const char *bytes, frt_mesh *out, frt_error *err)
+{
+    parcel load = {.next = bytes};
+    carry(&load, &out->nsets, 1, sizeof out->nsets);
+    FRT_TRY(FRT_ARENA_ALLOC(&out->arena, out->sets, out->nsets, err));
+    for (frt_mesh_set *set = out->sets; set < out->sets + out->nsets; set++) {
+        carry(&load, set, 1, sizeof *set);
+        FRT_TRY(FRT_ARENA_ALLOC(&out->arena, set->points, 3 * set->count, err));
+        carry(&load, set->points, 3 * set->count, sizeof *set->points);
+    }
+    return FRT_OK;
+}
+
 frt_status frt_mesh_distribute(frt_mesh *mesh, const double *costs, frt_error *err)
 {
     if (frt_comm_size() == 1)
         return FRT_OK;
     frt_text packed = {0};
+    frt_text sets = {0};
     size_t *sizes = NULL;
-    frt_status st = FRT_ALLOC(sizes, frt_comm_size(), err);
+    pack_sets(mesh, &sets);
+    frt_status st = frt_text_status(&sets, err);
+    if (st == FRT_OK)
+        st = FRT_ALLOC(sizes, frt_comm_size(), err);
     if (st == FRT_OK && frt_comm_rank() == 0)
         st = pack_parts(mesh, costs, &packed, sizes, err);
     frt_mesh_free(mesh);
     st = frt_comm_agree(st, err);
     if (st == FRT_OK)
         st = deliver(&packed, sizes, mesh, err);
+    if (st == FRT_OK)
+        st = frt_comm_share(&sets, 0, err);
+    if (st == FRT_OK)
+        st = frt_comm_agree(unpack_sets(sets.data, mesh, err), err);
     if (st != FRT_OK)
         frt_mesh_free(mesh);
+    frt_text_free(&sets);
     frt_text_free(&packed);
     free(sizes);
     return st;

@@ -232,6 +232,7 @@ static frt_status read_mesh(reader *r, const char *path, frt_text *bytes, frt_er
     if (mesh->ndims == 0)
         return frt_native_damaged(&r->in, "eles", err);
     FRT_TRY(read_nodes(r, err));
+    FRT_TRY(frt_pyfrm_read_sets(&r->in, mesh, err));
 
     frt_faces faces;
     frt_faces_start(mesh, &faces);

@@ -27,6 +27,22 @@ hid_t frt_face_record_type(void)
     return type;
 }
 
+/* As h5py has it. */
+hid_t frt_boolean_type(void)
+{
+    hid_t type = H5Tenum_create(H5T_NATIVE_INT8);
+    H5Tenum_insert(type, "FALSE", &(int8_t){0});
+    H5Tenum_insert(type, "TRUE", &(int8_t){1});
+    return type;
+}
+
+hid_t frt_sample_record_type(int ndims)
+{
+    hid_t type = H5Tcreate(H5T_COMPOUND, 3 * sizeof(double));
+    insert_array(type, "ploc", 0, H5T_NATIVE_DOUBLE, ndims);
+    return type;
+}
+
 /* The names are those that NumPy gives where there are none. */
 hid_t frt_course_record_type(void)
 {
@@ -43,9 +59,7 @@ hid_t frt_element_record_type(frt_shape shape, int nnodes)
 {
     hid_t type = H5Tcreate(H5T_COMPOUND, frt_element_record_bytes(nnodes));
     hid_t face = frt_face_record_type();
-    hid_t boolean = H5Tenum_create(H5T_NATIVE_INT8); /* as h5py has it */
-    H5Tenum_insert(boolean, "FALSE", &(int8_t){0});
-    H5Tenum_insert(boolean, "TRUE", &(int8_t){1});
+    hid_t boolean = frt_boolean_type();
     insert_array(type, "nodes", offsetof(frt_element_record, nodes), H5T_NATIVE_INT64, nnodes);
     H5Tinsert(type, "curved", offsetof(frt_element_record, curved), boolean);
     insert_array(type, "faces", offsetof(frt_element_record, faces), face, frt_shape_faces(shape));

@@ -35,11 +35,16 @@ enum { FRT_COURSE_NAME_SIZE = FRT_GROUP_NAME_SIZE + 4 };
 /* Their types, which the caller closes. */
 hid_t frt_node_record_type(int ndims);
 hid_t frt_face_record_type(void);
-hid_t frt_course_record_type(void); /* of an frt_pyfrs_course, but for its name */
+hid_t frt_boolean_type(void);            /* of an int8_t */
+hid_t frt_sample_record_type(int ndims); /* of three doubles, for a sample's position alone */
+hid_t frt_course_record_type(void);      /* of an frt_pyfrs_course, but for its name */
 hid_t frt_element_record_type(frt_shape shape, int nnodes);
 
 /* A dataset whose type has no gaps. It closes `type`, which is the one in memory. */
 hid_t frt_add_records(frt_h5_frame *out, const char *name, hid_t type, int rank,
                       const hsize_t *size, const void *records);
+
+/* Gives a mesh that has been read its `sets`. */
+frt_status frt_pyfrm_read_sets(const frt_h5_file *in, frt_mesh *mesh, frt_error *err);
 
 #endif

@@ -4,11 +4,13 @@
 
 #include "kernels/graph/interpret.h"
 #include "solver/mesh/geometry.h"
+#include "solver/mesh/solid.h"
 #include "solver/parallel/comm.h"
 
 /* Starts as {0}. */
 typedef struct marks {
     const frt_mesh *mesh;
+    const frt_plugin_setup *plugin;
     int *layer[FRT_ELEMENT_SHAPES]; /* of each element: 1 in the region, 2 next to it; 0 is out */
     int *ours, *theirs;             /* that of the element on either side of each halo face */
     frt_exchange *exchange;
@@ -21,14 +23,45 @@ static void keep_answer(void *inside, int operand, int64_t index, long double va
     ((int *)inside)[index] = value != 0;
 }
 
-static frt_status test_positions(const frt_graph *graph, const double *positions, int64_t count,
-                                 int *inside, frt_error *err)
+/* For each position, 1 for each of the region's solids that holds it. */
+static frt_status test_solids(marks *all, const double *positions, int64_t count, double **out,
+                              frt_error *err)
+{
+    int nsolids = all->plugin->nsolids;
+    double *turned = NULL;
+    bool *inside = NULL;
+    FRT_TRY(FRT_ARENA_ALLOC(&all->arena, turned, 3 * count, err));
+    FRT_TRY(FRT_ARENA_ALLOC(&all->arena, inside, count, err));
+    FRT_TRY(FRT_ARENA_ALLOC(&all->arena, *out, nsolids * count, err));
+    for (int s = 0; s < nsolids; s++) {
+        const double *axes = all->plugin->solids[s].axes;
+        const frt_mesh_set *surface = &all->mesh->sets[all->plugin->solids[s].set];
+        for (int64_t n = 0; n < count; n++) {
+            const double *x = &positions[3 * n];
+            for (int k = 0; k < 3; k++)
+                turned[3 * n + k] = x[0] * axes[k] + x[1] * axes[3 + k] + x[2] * axes[6 + k];
+        }
+        FRT_TRY(frt_solid_test(surface->points, surface->count, turned, count, inside, err));
+        for (int64_t n = 0; n < count; n++)
+            (*out)[n * nsolids + s] = inside[n];
+    }
+    return FRT_OK;
+}
+
+static frt_status test_positions(marks *all, const frt_graph *graph, const double *positions,
+                                 int64_t count, int *inside, frt_error *err)
 {
     frt_interpretation run = {.extent.elements = count, .elements = count, .write = keep_answer};
     run.context = inside;
     int operand = frt_graph_find_operand(graph, "x");
     if (operand >= 0)
         run.inputs[operand] = positions;
+    operand = frt_graph_find_operand(graph, "solids");
+    if (operand >= 0) {
+        double *in_solids = NULL;
+        FRT_TRY(test_solids(all, positions, count, &in_solids, err));
+        run.inputs[operand] = in_solids;
+    }
     return count > 0 ? frt_interpret(graph, &run, err) : FRT_OK;
 }
 
@@ -37,14 +70,14 @@ static frt_status mark_inside(marks *all, const frt_graph *graph, frt_error *err
     const frt_mesh *mesh = all->mesh;
     int *node_inside = NULL;
     FRT_TRY(FRT_ARENA_ALLOC(&all->arena, node_inside, mesh->nnodes, err));
-    FRT_TRY(test_positions(graph, mesh->coordinates, mesh->nnodes, node_inside, err));
+    FRT_TRY(test_positions(all, graph, mesh->coordinates, mesh->nnodes, node_inside, err));
     for (int shape = 0; shape < FRT_ELEMENT_SHAPES; shape++) {
         const frt_mesh_block *block = &mesh->blocks[shape];
         double *centres = NULL;
         FRT_TRY(FRT_ARENA_ALLOC(&all->arena, centres, 3 * block->count, err));
         for (int64_t element = 0; element < block->count; element++)
             frt_mesh_centre(mesh, shape, element, &centres[3 * element]);
-        FRT_TRY(test_positions(graph, centres, block->count, all->layer[shape], err));
+        FRT_TRY(test_positions(all, graph, centres, block->count, all->layer[shape], err));
         for (int64_t i = 0; i < block->count * block->nnodes; i++)
             all->layer[shape][i / block->nnodes] |= node_inside[block->nodes[i]];
     }
@@ -205,7 +238,7 @@ frt_status frt_region_create(const frt_case *setup, const frt_plugin_setup *writ
     if (!writer->has_region && !has_surface)
         return FRT_OK;
 
-    marks all = {.mesh = mesh};
+    marks all = {.mesh = mesh, .plugin = writer};
     frt_status st = frt_comm_agree(mark_region(&all, setup, writer, err), err);
     if (st == FRT_OK && writer->is_shell)
         st = frt_comm_agree(hollow_out(&all, out, err), err);

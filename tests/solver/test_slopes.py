@@ -46,6 +46,16 @@ def test_a_residual_leaves_the_run_as_it_was(frtune, native_device):
         assert values == pytest.approx(residuals[name], rel=1e-11)
 
 
+def test_sound_with_no_interval_has_a_row_for_every_step(frtune):
+    plugin = """
+    case.time.tend = 2 / 256
+    case.plugins = { fwh = { file = "sound", surface = "lid", dt = 0, rho = 1, u = 0, v = 0, p = 1,
+                             observer_pts = { { 3, 4 } } } }
+    """
+    frtune("solve", write_channel(HEATED + plugin), "--device", "cpu")
+    assert read_columns("sound.csv")["t"] == [0, 1 / 256, 2 / 256]
+
+
 @pytest.mark.parametrize("ranks", [None, 3])
 def test_sound_is_the_integral_over_the_faces_around_a_region(frtune, ranks):
     plugin = """
