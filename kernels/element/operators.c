@@ -55,10 +55,11 @@ static void add_face(const frt_element *element, int index, const face_operators
 
 /* PyFR integrates over every triangle with one rule, of degree 12. That is the exact integral
    above unless the order passes 6, or the element's polynomials have a higher degree there than the
-   face's, as a pyramid's do. */
+   face's, as a pyramid's do. At order 8 the rule has fewer points than the face, which makes the
+   scheme unstable, so there the exact integral stays. */
 static bool needs_rule(const frt_element *element, const frt_element_face *face)
 {
-    return face->shape == FRT_TRI && (element->shape == FRT_PYR || 2 * element->order > 12);
+    return face->shape == FRT_TRI && (element->shape == FRT_PYR || element->order == 7);
 }
 
 /* Each flux point's share in the face's polynomial at a point. Values on a rule are projected. */

@@ -292,8 +292,7 @@ static void triangles_are_lifted_by_pyfrs_rule(void **state)
         double squares;
     } cases[] = {{FRT_PYR, 2, true, 143.40279646836805},
                  {FRT_PRI, 7, false, 56068.67133473518},
-                 {FRT_PRI, 7, true, 40330.87745282582},
-                 {FRT_PRI, 8, false, 186975.4448568173}};
+                 {FRT_PRI, 7, true, 40330.87745282582}};
     for (int i = 0; i < FRT_COUNT(cases); i++) {
         int order = cases[i].order;
         frt_point_sets rules = {.face_rules = {[FRT_TRI] = {"witherden-vincent", 2 * order + 2},
@@ -309,6 +308,22 @@ static void triangles_are_lifted_by_pyfrs_rule(void **state)
         frt_matrix_free(&m3);
         frt_element_free(&element);
     }
+}
+
+/* With exact integrals, a point of a triangle corrects only its own line of the prism. With PyFR's
+   rule the scheme would be unstable. */
+static void prisms_of_order_8_are_lifted_exactly(void **state)
+{
+    (void)state;
+    frt_element prism;
+    assert_succeeds(frt_element_create(FRT_PRI, 8, NULL, &prism, &err));
+    frt_matrix m3 = build(&prism, "m3");
+    int points = prism.faces[0].points;
+    for (int i = 0; i < prism.nupts; i++)
+        for (int f = 0; f < points; f++)
+            assert_true((*frt_matrix_at(&m3, i, f) != 0) == (i % points == f));
+    frt_matrix_free(&m3);
+    frt_element_free(&prism);
 }
 
 static void names_and_patterns_select_operators(void **state)
@@ -350,6 +365,7 @@ int main(void)
         cmocka_unit_test(tensor_structure_is_exact),
         cmocka_unit_test(operators_match_pyfrs),
         cmocka_unit_test(triangles_are_lifted_by_pyfrs_rule),
+        cmocka_unit_test(prisms_of_order_8_are_lifted_exactly),
         cmocka_unit_test(names_and_patterns_select_operators),
         cmocka_unit_test(bad_requests_are_named),
     };
