@@ -5,6 +5,7 @@
 #include <stdlib.h>
 
 #include "solver/flow/relay.h"
+#include "solver/flow/seams.h"
 
 enum {
     SMALLEST_GROUP = 256,  /* fewer elements do not repay a kernel of their own */
@@ -155,6 +156,8 @@ static member describe_member(const frt_domain *domain, frt_shape shape, int64_t
         it.owned |= frt_domain_owns(domain, neighbour) << face;
         it.has_boundary |= neighbour->kind == FRT_BOUNDARY;
         it.has_halo |= neighbour->kind == FRT_REMOTE;
+        if (frt_is_right_of_seam(domain, shape, element, face))
+            it.geometry = FRT_STORED;
     }
     return it;
 }

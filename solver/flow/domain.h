@@ -70,7 +70,8 @@ typedef struct frt_domain {
 
     bool has_one_slot; /* in each array, only one side of an interface has a slot */
     bool right_owns;
-    bool relays; /* one group is relayed, if any can be */
+    bool has_seams; /* whose right sides need a normal: see seams.h */
+    bool relays;    /* one group is relayed, if any can be */
 
     int ngroups; /* patches come last */
     frt_group *groups;

@@ -5,6 +5,7 @@
 
 #include "solver/flow/eddies.h"
 #include "solver/flow/flow_parts.h"
+#include "solver/flow/seams.h"
 
 static const char *const SCALAR_NAMES[FRT_STAGE_SCALARS] = {
     [FRT_TIME] = "t",       [FRT_STEP_A] = "ha",      [FRT_STEP_B] = "hb",
@@ -377,6 +378,7 @@ static frt_status set_initial_condition(frt_flow *flow, frt_error *err)
 
 static frt_status start(frt_flow *flow, const frt_variant *variants, frt_error *err)
 {
+    FRT_TRY(frt_seams_share_normals(flow->domain, &flow->seam_normals, err));
     FRT_TRY(FRT_ALLOC(flow->tasks, FRT_WATCHING + flow->plan->nwatchers, err));
     FRT_TRY(load_kernels(flow, variants, err));
     FRT_TRY(set_initial_condition(flow, err));
@@ -424,6 +426,7 @@ void frt_flow_free(frt_flow *flow)
     for (int k = 0; k < flow->plan->nkernels && flow->kernels; k++)
         frt_kernel_free(flow->kernels[k]);
     free(flow->kernels);
+    free(flow->seam_normals);
     free(flow);
 }
 

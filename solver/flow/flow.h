@@ -9,8 +9,8 @@
 
 typedef struct frt_flow frt_flow;
 
-/* `variants` has one for each kernel of the plan, or is NULL for their defaults. The solution
-   starts at the case's initial condition. The plan and the device must outlive the flow. */
+/* Collective. `variants` has one for each kernel of the plan, or is NULL for their defaults. The
+   solution starts at the case's initial condition. The plan and the device must outlive it. */
 frt_status frt_flow_create(const frt_plan *plan, const frt_variant *variants, frt_device *device,
                            frt_flow **out, frt_error *err);
 void frt_flow_free(frt_flow *flow); /* accepts NULL */

@@ -45,6 +45,7 @@ struct frt_flow {
     frt_bound_task **tasks; /* for each routine, once it is bound */
     frt_array *arrays;
     frt_flow_usage usage;
+    double *seam_normals; /* or NULL */
 
     /* A plan may have kernels write "next_state" while others read "state". The two then trade
        their memory after each stage. So do "bounds" and "next_bounds", which hold one number that

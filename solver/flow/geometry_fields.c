@@ -2,11 +2,13 @@
 #include <string.h>
 
 #include "solver/flow/flow_parts.h"
+#include "solver/flow/seams.h"
 
 typedef struct request {
     const frt_domain *domain;
     const frt_group *group;
     const frt_operand *field;
+    const double *seam_normals;
 } request;
 
 static const frt_geometry *geometry_of(const request *r)
@@ -77,6 +79,8 @@ static void provide_normals(const void *context, int64_t i, double *values)
     for (const char *digit = r->field->name + strlen("normals"); *digit; digit++)
         faces |= 1U << (*digit - '1');
     frt_geometry_metrics(geometry_of(r), r->group->elements[i], &(frt_metrics){.normals = values});
+    frt_seams_take_normals(r->domain, r->seam_normals, r->group->shape, r->group->elements[i],
+                           values);
     keep_faces(&r->domain->elements[r->group->shape], faces, values);
 }
 
@@ -112,7 +116,8 @@ static frt_provider *find_provider(const request *r)
 
 frt_status frt_flow_fill_geometry(frt_flow *flow, const frt_array *array, frt_error *err)
 {
-    request r = {flow->domain, &flow->domain->groups[array->group], &array->shape};
+    request r = {flow->domain, &flow->domain->groups[array->group], &array->shape,
+                 flow->seam_normals};
     frt_provider *provide = find_provider(&r);
     return provide ? frt_flow_fill(flow, array, provide, &r, err) : FRT_OK;
 }

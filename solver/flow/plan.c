@@ -72,6 +72,8 @@ static frt_status arrange(frt_plan *plan, frt_error *err)
     plan->domain.has_one_slot = frt_lua_get_boolean(lua, "has_one_slot");
     plan->domain.relays = frt_lua_get_boolean(lua, "relays");
     plan->domain.right_owns = plan->setup->viscous && plan->setup->ldg_beta < 0;
+    plan->domain.has_seams = plan->setup->viscous && plan->setup->ldg_beta != 0.5 &&
+                             plan->domain.mesh->blocks[FRT_PYR].geometry_order > 1;
 
     frt_grouping grouping = FRT_GROUP_COMMON;
     if (!field_is(lua, "grouping", "common"))

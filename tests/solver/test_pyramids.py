@@ -42,7 +42,23 @@ return {
 """
 
 
-def write_mesh(orders, nudge=0.0):
+# The only flux is a constant viscous one, so the common flux depends on nothing but the normal.
+CONSTANT_FLUX = """
+return {
+  system = {
+    variables = { "a" },
+    flux = function() return { a = { 0, 0, 0 } } end,
+    viscous_flux = function() return { a = { 1, 2, 3 } } end,
+    wave_speed = function() return 0 end,
+  },
+  order = 2, ldg_beta = %s, ldg_tau = 0, initial = { a = 0 },
+  time = { scheme = "euler", dt = 0.01, tend = 0.01 },
+  boundaries = { wall = { type = "fixed", a = 0 } },
+}
+"""
+
+
+def write_mesh(orders, nudge=0.0, nudged=0):
     """Half of the pyramids are listed in mirror image."""
     nodes, elements = {}, []
 
@@ -56,7 +72,7 @@ def write_mesh(orders, nudge=0.0):
         points = corner + steps / order @ [first, second, 0.5 - corner]
         elements += [f"{TYPES[order]} 2 2 2 {numbers(points)}", f"3 2 1 1 {numbers(points[:4])}"]
     places = np.array(list(nodes)) @ SHEAR.T
-    places[0] += nudge
+    places[nudged] += nudge
     lines = ["$MeshFormat", "2.2 0 8", "$EndMeshFormat"]
     lines += ["$PhysicalNames", "1", '2 1 "wall"', "$EndPhysicalNames", "$Nodes", str(len(nodes))]
     lines += [f"{n} {x} {y} {z}" for n, (x, y, z) in enumerate(places.tolist(), 1)]
@@ -79,6 +95,21 @@ def test_a_quadratic_state_stays(frtune, native_device, orders):
     write_mesh(orders)
     frtune("solve", "mesh.msh", "case.lua", "--device", native_device)
     check_outputs()
+
+
+@pytest.mark.unsanitized
+def test_the_left_normal_serves_both_sides_of_a_gap(frtune, native_device):
+    """The middle of one base is moved, which bends that pyramid's triangles and no others."""
+    write_mesh([2] * 6, nudge=0.03, nudged=13)
+    ends = []
+    for beta, ranks in (0.5, None), (0, None), (-0.5, None), (0.2, 3):
+        Path("case.lua").write_text(CONSTANT_FLUX % beta)
+        options = "--device", native_device, "--checkpoint", "end.h5", "--overwrite"
+        frtune("solve", "mesh.msh", "case.lua", *options, ranks=ranks)
+        with h5py.File("end.h5") as file:
+            ends.append(file["pyr"][()])
+    assert np.abs(ends[0]).max() > 1e-4
+    np.testing.assert_allclose(ends[1:], ends[:1] * 3, rtol=0, atol=1e-14)
 
 
 def test_pyramids_go_through_pyfrs_mesh_format(frtune):
