@@ -39,7 +39,10 @@ return function(case, section, name, key, mesh)
       end
       return { sum }
     end
-    plugin.watch = { name = "outflow", gradients = false, count = 1, at = outflow }
+    plugin.watch = {
+      name = "outflow", gradients = false, unfiltered = physics.limits ~= nil, count = 1,
+      at = outflow,
+    }
   end
   return plugin
 end

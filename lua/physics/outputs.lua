@@ -16,6 +16,7 @@ local outputs = {}
 ---@field count integer of its values
 ---@field gradients boolean
 ---@field slope boolean? whether it wants du/dt, which goes without gradients
+---@field unfiltered boolean? whether it wants the state from before the entropy filter
 ---@field largest boolean? whether it wants each value's largest, which is not negative, for its sum
 ---@field fields { name: string, width: integer }[]? of a VTU file, which its values make up
 ---@field at fun(u: frt.Real[], grad: frt.Real[][]?, place: frt.Place): frt.Real[]

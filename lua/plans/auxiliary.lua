@@ -40,7 +40,7 @@ local function own_filter(plan, group)
       local function integral(x)
         return frt.apply(stages.whole(frt.matrix { element.weights }), jacobian * x)
       end
-      local filtered = plan.physics.own_filter(entropy.taken_back(plan, q), function(x)
+      local filtered = plan.physics.own_filter(entropy.taken_back(plan, q, q.z), function(x)
         return integral(x) / integral(1)
       end, q.coords)
       return { y = filtered, z = filtered }
@@ -58,7 +58,7 @@ function auxiliary.filter(plan, group)
     outputs = { "y", "z" },
     body = function(q, element)
       local room = arrays.room_for(plan, element.nupts)
-      local u = entropy.taken_back(plan, q)
+      local u = entropy.taken_back(plan, q, q.z)
       local filtered = modes.filter(room, element, plan.physics.method.filter, u)
       return { y = filtered, z = filtered }
     end,

@@ -47,27 +47,37 @@ local function suffix(targets)
   return targets.after and "-" .. targets.after or ""
 end
 
---- The modal filter comes before the entropy filter that ends its step. So that one keeps what it
---- changes, and is taken back.
+--- The modal filter comes before the entropy filter that ends its step, and a mass flow is measured
+--- before that of its stage. For those, it keeps what it changes, and is taken back.
+---@param plan frt.Plan
+---@return boolean
+local function keeps_unfiltered(plan)
+  local is_wanted = plan.physics.method.filter ~= nil
+  for _, watcher in ipairs(plan.watchers) do
+    is_wanted = is_wanted or watcher.watch and watcher.watch.unfiltered
+  end
+  return plan.physics.limits and is_wanted or false
+end
+
 ---@param plan frt.Plan
 ---@param element frt.Element
 ---@return frt.Operand[]
 function entropy.kept_operands(plan, element)
   local physics = plan.physics
   local shape = { points = element.nupts, components = physics.nvars, valid = physics.valid }
-  local has_both = physics.limits and physics.method.filter
   return lists.join {
-    entropy.operands(plan), has_both and { frt.field("unfiltered", shape) } or {},
+    entropy.operands(plan), keeps_unfiltered(plan) and { frt.field("unfiltered", shape) } or {},
   }
 end
 
---- The solution at the end of a step, before any entropy filter.
+--- A state `u` as it was before the last entropy filter, if the case has one.
 ---@param plan frt.Plan
 ---@param q table
+---@param u frt.Real[]
 ---@return frt.Real[]
-function entropy.taken_back(plan, q)
-  return not plan.physics.limits and q.z
-    or lists.of(#q.z, function(v) return frt.select(q.broken, q.unfiltered[v], q.z[v]) end)
+function entropy.taken_back(plan, q, u)
+  return not plan.physics.limits and u
+    or lists.of(#u, function(v) return frt.select(q.broken, q.unfiltered[v], u[v]) end)
 end
 
 --- Valid entropies are those of the valid states, so that some of them are below their bounds.
@@ -323,7 +333,7 @@ end
 local function limit(targets)
   return function(plan, group)
     local limits = plan.physics.limits
-    local keeps = plan.physics.method.filter and not targets.after or nil
+    local keeps = keeps_unfiltered(plan) or nil
     return arrays.group_kernel(plan, group, "limit" .. suffix(targets), {
       uses = "jacobian",
       more = entropy.kept_operands(plan, group.element),

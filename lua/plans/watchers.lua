@@ -4,6 +4,7 @@
 local arrays = require "plans.arrays"
 local auxiliary = require "plans.auxiliary"
 local averages = require "plans.averages"
+local entropy = require "plans.entropy"
 local frt = require "frtune"
 local geometry = require "plans.geometry"
 local lists = require "frtune.lists"
@@ -120,6 +121,7 @@ local function view_of(plan, watcher, element)
       frt.field("stored", { points = element.nupts, components = watch.stored or 1 }),
       frt.field("areas", { points = view.points, components = physics.ndims }),
     },
+    watch.unfiltered and entropy.kept_operands(plan, element) or {},
     lists.of(rows, function(row)
       return frt.field(carried_name(row, view.points), {
         points = view.points, components = physics.nvars,
@@ -137,7 +139,8 @@ end
 ---@return frt.Real[][]
 local function stored_state(plan, watch, q)
   local derivatives = watch.slope and { q.slope } or lists.split(q.gradient, plan.physics.ndims)
-  return lists.join { { q.y }, derivatives }
+  local u = watch.unfiltered and entropy.taken_back(plan, q, q.y) or q.y
+  return lists.join { { u }, derivatives }
 end
 
 --- The state's rows at the view's points. At the solution's own, the gradient is formed on chip.

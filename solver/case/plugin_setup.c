@@ -113,6 +113,7 @@ static void copy_watch(lua_State *lua, frt_arena *arena, frt_plugin_setup *out)
     out->nvalues = (int)frt_lua_get_integer(lua, "count");
     out->wants_gradients = frt_lua_get_boolean(lua, "gradients");
     out->wants_slope = frt_lua_get_boolean(lua, "slope");
+    out->wants_unfiltered = frt_lua_get_boolean(lua, "unfiltered");
     out->sums = frt_setting_string(lua, "sums", arena);
     out->nsums = (int)frt_lua_get_integer(lua, "nsums");
     out->nfields = frt_setting_enter(lua, "fields");

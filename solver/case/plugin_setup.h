@@ -56,6 +56,7 @@ typedef struct frt_plugin_setup {
     int watch;
     int nvalues;
     bool wants_gradients, wants_slope; /* the second is du/dt */
+    bool wants_unfiltered;             /* the state from before the entropy filter */
 
     /* By the shape of an element, or of a face. One with no family is the case's own points. */
     frt_rule_request rules[FRT_SHAPES];

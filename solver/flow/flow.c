@@ -134,6 +134,15 @@ frt_status frt_flow_filter(frt_flow *flow, frt_error *err)
     return frt_flow_run(flow, FRT_FILTER, 0, FRT_OK, err);
 }
 
+frt_status frt_flow_forget_unfiltered(frt_flow *flow, frt_error *err)
+{
+    for (int g = 0; g < flow->domain->ngroups; g++)
+        if (frt_flow_find_array(flow, g, "unfiltered"))
+            FRT_TRY(frt_buffer_zero(flow->device, &frt_flow_find_array(flow, g, "broken")->buffer,
+                                    err));
+    return FRT_OK;
+}
+
 static bool trade_slots(frt_flow *flow, const char *name, const char *next_name)
 {
     frt_array *now = frt_flow_find_array(flow, -1, name);

@@ -33,6 +33,9 @@ frt_status frt_flow_look_ahead(frt_flow *flow, double t, frt_error *err);
 /* Applies the case's modal filter to the solution. */
 frt_status frt_flow_filter(frt_flow *flow, frt_error *err);
 
+/* From now on the solution counts as unfiltered, whatever the entropy filter has done to it. */
+frt_status frt_flow_forget_unfiltered(frt_flow *flow, frt_error *err);
+
 /* With the PI controller: returns to the solution before the last step. */
 frt_status frt_flow_reject(frt_flow *flow, frt_error *err);
 

@@ -181,7 +181,8 @@ static frt_status choose_groups(frt_domain *domain, int *nsubsets, frt_watcher *
             continue;
         frt_watched *it = &out->groups[out->ngroups++];
         it->group = it->parent = g;
-        if (gathers || count <= all / SPARSE_REGION) {
+        /* A subset has only the state and du/dt. */
+        if (chooses && !plugin->wants_unfiltered && (gathers || count <= all / SPARSE_REGION)) {
             it->group = domain->ngroups + (*nsubsets)++;
             FRT_TRY(make_subset(domain, out, count, it, err));
         }

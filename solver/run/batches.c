@@ -136,7 +136,6 @@ static frt_status place(frt_run *run, frt_order *order, frt_status st, frt_error
 
 static frt_status order_outputs(frt_run *run, frt_batch *batch, bool copies, frt_error *err)
 {
-    FRT_TRY(frt_steering_for_outputs(run, err));
     if (copies)
         FRT_TRY(
             place(run, &batch->orders[FRT_COPYING], frt_flow_copy_take(run->solution, err), err));
@@ -194,6 +193,8 @@ frt_status frt_batches_add(frt_run *run, const frt_attempts *attempts, frt_error
     /* Without this event to wait for, fixed steps would run ever further ahead of a lone device. */
     if (batch->is_checked || has_output || (!run->setup->adaptive && frt_comm_size() == 1))
         FRT_TRY(place(run, &batch->stepped, st, err));
+    if (attempts->accepted)
+        FRT_TRY(frt_steering_for_outputs(run, err));
     if (has_output)
         FRT_TRY(order_outputs(run, batch, copies, err));
     run->nbatches++;

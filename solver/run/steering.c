@@ -1,5 +1,6 @@
 /* Boundaries that steer a value by what is measured on them. As in PyFR they count calls: one at
-   the start, one for each right-hand side, and one for the plugins' gradients. */
+   the start, one for each right-hand side, and one for the plugins' gradients. A call comes before
+   the entropy filter, unless the start or an output has already called for that. */
 #include <math.h>
 
 #include "solver/parallel/comm.h"
@@ -72,6 +73,11 @@ static frt_status call(void *context, double t, frt_status st, frt_error *err)
     return st;
 }
 
+static frt_status forget_unfiltered(const frt_run *run, frt_error *err)
+{
+    return run->steered ? frt_comm_agree(frt_flow_forget_unfiltered(run->flow, err), err) : FRT_OK;
+}
+
 frt_status frt_steering_start(frt_run *run, frt_error *err)
 {
     for (frt_plugin *it = run->plugins; it < run->plugins + run->setup->nplugins; it++) {
@@ -90,17 +96,22 @@ frt_status frt_steering_start(frt_run *run, frt_error *err)
         run->lead = 0; /* so that a checkpoint has the course of its own time */
         run->most_steps = 1;
     }
-    return FRT_OK;
+    return forget_unfiltered(run, err);
 }
 
 frt_status frt_steering_for_outputs(frt_run *run, frt_error *err)
 {
-    bool wanted[2] = {false, false};
+    bool is_read = false, wanted[2] = {false, false};
     for (int i = 0; run->steered && i < run->setup->nplugins; i++) {
+        const frt_plugin_setup *setup = &run->setup->plugins[i];
         bool is_due = frt_plugin_is_due(run, &run->plugins[i]);
-        wanted[0] |= is_due && run->setup->plugins[i].wants_gradients;
-        wanted[1] |= is_due && run->setup->plugins[i].wants_slope;
+        is_read |= is_due ||
+                   (setup->kind == FRT_PLUGIN_NANCHECK && run->clock.accepted % setup->nsteps == 0);
+        wanted[0] |= is_due && setup->wants_gradients;
+        wanted[1] |= is_due && setup->wants_slope;
     }
+    if (is_read)
+        FRT_TRY(forget_unfiltered(run, err));
     for (int i = 0; i < FRT_COUNT(wanted); i++)
         if (wanted[i])
             FRT_TRY(frt_comm_agree(call(run, run->clock.t, FRT_OK, err), err));

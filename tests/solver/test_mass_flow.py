@@ -77,6 +77,24 @@ def test_a_restart_keeps_the_rows_of_stages_whose_times_go_back(frtune):
     assert solve(frtune, "cpu", "--restart", "flow-0.5.h5", **every_stage) == whole
 
 
+def test_the_flow_is_measured_before_the_entropy_filter(frtune, native_device):
+    """With no smoothing, the table keeps the first measurement: that after one step of Euler's."""
+    settings = {"scheme": "euler", "tend": 0.125, "nsteps": 1, "dt_out": 1}
+    plain = DUCT.replace("alpha = 0.5", "alpha = 0") % {"state": STATE, **settings}
+    plain = plain.replace("u = 0.3", "u = 0.3 + 0.2*sin(9*x + 7*y)", 1)
+    filtered = plain.replace("order = 1", "order = 1\nshock-capturing = entropy-filter")
+    write_mesh(frtune)
+
+    def first_flow(case):
+        Path("case.ini").write_text(case)
+        frtune("solve", "mesh.pyfrm", "case.ini", "--device", native_device, "--overwrite")
+        return read_columns("flow.csv")["mf"][0]
+
+    unfiltered = first_flow(plain)
+    assert first_flow(filtered) == pytest.approx(unfiltered, abs=1e-14)
+    assert abs(first_flow(filtered + "[soln-plugin-nancheck]\nnsteps = 1") - unfiltered) > 1e-5
+
+
 def test_pyfrs_files_have_the_course_of_the_pressure(frtune):
     """The figures are PyFR 3.1's, from the same case."""
     solve(frtune, "cpu")
