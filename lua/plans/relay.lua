@@ -38,7 +38,7 @@ end
 function relay.is_likely_best(plan)
   local physics, method = plan.physics, plan.physics.method
   local is_plain = not (next(method.volume_rules) or next(method.points.face_rules)
-    or method.viscosity or method.entropy)
+    or method.viscosity or method.entropy or physics.two_point)
   return plan.device.is_gpu and plan.precision == "f64" and physics.ndims == 3 and is_plain
     and plan.order <= HIGHEST_ORDER and physics.nvars * plan.most_points >= LEAST_VALUES
     and plan.points >= LEAST_POINTS * plan.device.units
