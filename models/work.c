@@ -56,10 +56,21 @@ static double updated_bytes(const frt_graph *graph)
     return reals * (double)frt_real_bytes(graph->precision);
 }
 
+/* A relay clears what has just been posted, so the two writes reach memory as one. */
+static double cleared_bytes(const frt_graph *graph)
+{
+    double reals = 0;
+    for (const frt_store *store = graph->stores; store < graph->stores + graph->nstores; store++)
+        if (graph->operands[store->access.operand].relay == FRT_CLEARED)
+            reals += store->share * frt_store_points(graph, store);
+    return reals * (double)frt_real_bytes(graph->precision);
+}
+
 frt_status frt_work_count(const frt_graph *graph, double elements, frt_work *out, frt_error *err)
 {
     frt_counts counts = {0};
     FRT_TRY(frt_graph_count(graph, &counts, err));
+    counts.bytes_written -= cleared_bytes(graph);
     *out = (frt_work){
         .precision = graph->precision,
         .elements = elements,

@@ -3,6 +3,7 @@
 
 #include "kernels/describe/description.h"
 #include "kernels/schedule/emulate.h"
+#include "models/work.h"
 #include "tests/support/checks.h"
 #include "tests/support/graph_trial.h"
 #include "tests/support/product_trial.h"
@@ -209,6 +210,17 @@ static void blocks_wait_for_each_other_in_cuda(void **state)
     run_on("cuda", gpu_variants, FRT_COUNT(gpu_variants));
 }
 
+static void a_slot_that_is_posted_and_cleared_reaches_memory_once(void **state)
+{
+    (void)state;
+    frt_device_info device = imagined_gpu(FRT_CUDA);
+    frt_work work;
+    describe(&device);
+    assert_succeeds(frt_work_count(&it.description.graph, 1, &work, &err));
+    assert_int_equal(work.bytes_written, sizeof(double) * 2 * SLOT); /* the field, and one slot */
+    forget();
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -217,6 +229,7 @@ int main(void)
         cmocka_unit_test(blocks_that_might_not_start_are_refused),
         cmocka_unit_test(threads_of_the_cpu_wait_for_each_other),
         cmocka_unit_test(blocks_wait_for_each_other_in_cuda),
+        cmocka_unit_test(a_slot_that_is_posted_and_cleared_reaches_memory_once),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
