@@ -47,21 +47,21 @@ static frt_status count_specials(const frt_graph *graph, frt_work *out, frt_erro
     return FRT_OK;
 }
 
-static double updated_bytes(const frt_graph *graph)
+static bool is_updated(const frt_operand *operand)
 {
-    double reals = 0;
-    for (const frt_store *store = graph->stores; store < graph->stores + graph->nstores; store++)
-        if (graph->operands[store->access.operand].read)
-            reals += store->share * frt_store_points(graph, store);
-    return reals * (double)frt_real_bytes(graph->precision);
+    return operand->read;
 }
 
-/* A relay clears what has just been posted, so the two writes reach memory as one. */
-static double cleared_bytes(const frt_graph *graph)
+static bool is_cleared(const frt_operand *operand)
+{
+    return operand->relay == FRT_CLEARED;
+}
+
+static double bytes_stored(const frt_graph *graph, bool (*counts)(const frt_operand *))
 {
     double reals = 0;
     for (const frt_store *store = graph->stores; store < graph->stores + graph->nstores; store++)
-        if (graph->operands[store->access.operand].relay == FRT_CLEARED)
+        if (counts(&graph->operands[store->access.operand]))
             reals += store->share * frt_store_points(graph, store);
     return reals * (double)frt_real_bytes(graph->precision);
 }
@@ -70,7 +70,8 @@ frt_status frt_work_count(const frt_graph *graph, double elements, frt_work *out
 {
     frt_counts counts = {0};
     FRT_TRY(frt_graph_count(graph, &counts, err));
-    counts.bytes_written -= cleared_bytes(graph);
+    /* A relay clears what has just been posted, so the two writes reach memory as one. */
+    counts.bytes_written -= bytes_stored(graph, is_cleared);
     *out = (frt_work){
         .precision = graph->precision,
         .elements = elements,
@@ -78,7 +79,7 @@ frt_status frt_work_count(const frt_graph *graph, double elements, frt_work *out
         .pointwise_flops = elements * (counts.flops - counts.matrix_flops),
         .bytes = elements * (counts.bytes_read + counts.bytes_written),
         .bytes_written = elements * counts.bytes_written,
-        .bytes_updated = elements * fmin(updated_bytes(graph), counts.bytes_read),
+        .bytes_updated = elements * fmin(bytes_stored(graph, is_updated), counts.bytes_read),
     };
     FRT_TRY(count_specials(graph, out, err));
     for (int i = 0; i < graph->nalgorithms; i++) {

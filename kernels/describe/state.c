@@ -194,6 +194,15 @@ frt_status frt_lua_push_matrix(lua_State *lua, const frt_matrix *matrix, frt_err
     return frt_lua_call(lua, 1, 1, err);
 }
 
+void frt_lua_push_numbers(lua_State *lua, const double *values, int count, int stride)
+{
+    lua_createtable(lua, count, 0);
+    for (int i = 0; i < count; i++) {
+        lua_pushnumber(lua, values[(size_t)i * stride]);
+        lua_rawseti(lua, -2, i + 1);
+    }
+}
+
 void frt_lua_set_string(lua_State *lua, const char *key, const char *value)
 {
     lua_pushstring(lua, value);

@@ -27,6 +27,9 @@ frt_status frt_lua_run_file(lua_State *lua, const char *path, frt_error *err);
 frt_status frt_lua_push_matrix(lua_State *lua, const frt_matrix *matrix, frt_error *err);
 const frt_matrix *frt_lua_to_matrix(lua_State *lua, int index); /* or NULL */
 
+/* Pushes a list of `count` values that lie `stride` apart. */
+void frt_lua_push_numbers(lua_State *lua, const double *values, int count, int stride);
+
 /* Set a field of the table on top of the stack. */
 void frt_lua_set_string(lua_State *lua, const char *key, const char *value);
 void frt_lua_set_integer(lua_State *lua, const char *key, int64_t value);

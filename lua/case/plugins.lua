@@ -178,10 +178,7 @@ function readers.fwh(section, case, mesh)
   end
   local columns = lists.join { { "t" }, names.coordinates(mesh.ndims), { "mag" } }
   local plugin = parts.table(section, columns)
-  plugin.tstart, plugin.dt_out = section:number("tstart", 0), section:number("dt")
-  if plugin.dt_out < 0 then
-    section:reject("dt", "cannot be negative")
-  end
+  plugin.tstart, plugin.dt_out = section:number("tstart", 0), section:not_negative("dt")
   plugin.points = parts.points(section, "observer-pts", mesh.ndims)
   if #plugin.points > MAX_OBSERVERS then
     section:reject("observer-pts", "more than the limit of " .. MAX_OBSERVERS .. " observers")

@@ -356,6 +356,17 @@ function Section:above(key, bound, default)
 end
 
 ---@param key string
+---@param default number?
+---@return number
+function Section:not_negative(key, default)
+  local value = self:number(key, default)
+  if value < 0 then
+    self:reject(key, "cannot be negative")
+  end
+  return value
+end
+
+---@param key string
 ---@param least integer
 ---@param most integer?
 ---@param default integer?

@@ -15,28 +15,21 @@ local MOST_BISECTIONS = 64
 local function read_entropy(section)
   local it = {
     d_min = section:above("d-min", 0, 1e-6), p_min = section:above("p-min", 0, 1e-6),
-    e_tol = section:number("e-tol", 1e-6), f_tol = section:above("f-tol", 0, 1e-4),
+    e_tol = section:not_negative("e-tol", 1e-6), f_tol = section:above("f-tol", 0, 1e-4),
     niters = section:integer("niters", 0, nil, 2),
     is_linear = section:choice("formulation", { "nonlinear", "linearised" }, "nonlinear")
       == "linearised",
   }
-  if it.e_tol < 0 then
-    section:reject("e-tol", "cannot be negative")
-  end
   local needed = it.f_tol > 0 and math.floor(-math.log(it.f_tol, 2)) + 2 or 0
   it.niters = math.max(0, math.min(it.niters, needed, MOST_BISECTIONS))
   return it
 end
 
 local function read_viscosity(section)
-  local it = {
-    most = section:number("max-artvisc"), s0 = section:above("s0", 0),
+  return {
+    most = section:not_negative("max-artvisc"), s0 = section:above("s0", 0),
     kappa = section:above("kappa", 0),
   }
-  if it.most < 0 then
-    section:reject("max-artvisc", "cannot be negative")
-  end
-  return it
 end
 
 local function leave_out(section, why)

@@ -145,11 +145,7 @@ void frt_case_push_names(lua_State *lua, const char *const *names, int count)
 
 static void append_point(lua_State *lua, const double *point, int ndims)
 {
-    lua_createtable(lua, ndims, 0);
-    for (int i = 0; i < ndims; i++) {
-        lua_pushnumber(lua, point[i]);
-        lua_rawseti(lua, -2, i + 1);
-    }
+    frt_lua_push_numbers(lua, point, ndims, 1);
     lua_rawseti(lua, -2, (lua_Integer)lua_rawlen(lua, -2) + 1);
 }
 
@@ -200,11 +196,7 @@ void frt_case_push_mesh(lua_State *lua, const frt_mesh *mesh, const double *poin
     }
     lua_setfield(lua, -2, "shapes");
 
-    lua_newtable(lua);
-    for (int i = 0; i < mesh->ndims; i++) {
-        lua_pushnumber(lua, point[i]);
-        lua_rawseti(lua, -2, i + 1);
-    }
+    frt_lua_push_numbers(lua, point, mesh->ndims, 1);
     lua_setfield(lua, -2, "point");
 
     frt_case_push_names(lua, (const char *const *)mesh->boundaries, mesh->nboundaries);

@@ -291,7 +291,7 @@ const frt_plan_kernel *frt_plan_kernel_at(const frt_plan *plan, int index)
     return &plan->kernels[index];
 }
 
-/* In a one-sided plan, each face sends either its state or its flux. */
+/* With one slot, each face sends either its state or its flux. */
 frt_plan_trade frt_plan_stage_trade(const frt_plan *plan)
 {
     frt_plan_trade trade = {.share = plan->domain.has_one_slot ? 0.5 : 1};

@@ -9,20 +9,11 @@ static void set_number(lua_State *lua, const char *key, double value)
     lua_setfield(lua, -2, key);
 }
 
-static void push_numbers(lua_State *lua, const double *values, int count, int stride)
-{
-    lua_createtable(lua, count, 0);
-    for (int i = 0; i < count; i++) {
-        lua_pushnumber(lua, values[(size_t)i * stride]);
-        lua_rawseti(lua, -2, i + 1);
-    }
-}
-
 static void set_points(lua_State *lua, const char *key, const double *points, int count, int ndims)
 {
     lua_createtable(lua, ndims, 0);
     for (int k = 0; k < ndims; k++) {
-        push_numbers(lua, points + k, count, ndims);
+        frt_lua_push_numbers(lua, points + k, count, ndims);
         lua_rawseti(lua, -2, k + 1);
     }
     lua_setfield(lua, -2, key);
@@ -34,18 +25,17 @@ static void append(lua_State *lua)
 }
 
 /* Their operators are short lines, and their metric terms come from a few numbers. */
-static double cheap_share(const frt_domain *domain)
+static double cheap_share(const frt_domain *domain, int64_t points)
 {
-    double cheap = 0, all = 0;
+    double cheap = 0;
     for (int shape = 0; shape < FRT_ELEMENT_SHAPES; shape++) {
         const frt_mesh_block *block = &domain->mesh->blocks[shape];
         bool can_be =
             (shape == FRT_QUAD || shape == FRT_HEX) && domain->straight[shape] != FRT_STORED;
-        all += (double)block->count * domain->elements[shape].nupts;
         for (int64_t e = 0; e < block->count && can_be; e++)
             cheap += !block->curved[e] * domain->elements[shape].nupts;
     }
-    return all > 0 ? cheap / all : 0;
+    return points > 0 ? cheap / (double)points : 0;
 }
 
 void frt_push_plan_table(const frt_case *setup, const frt_domain *domain,
@@ -79,7 +69,7 @@ void frt_push_plan_table(const frt_case *setup, const frt_domain *domain,
     set_number(lua, "tstart", setup->tstart);
     set_number(lua, "element_size", domain->element_size);
     frt_lua_set_boolean(lua, "has_corners", has_corners);
-    set_number(lua, "cheap_share", cheap_share(domain));
+    set_number(lua, "cheap_share", cheap_share(domain, points));
     frt_lua_set_boolean(lua, "has_boundary", domain->mesh->nboundaries > 0);
     frt_lua_set_boolean(lua, "has_gaps",
                         domain->mesh->has_gaps || domain->mesh->blocks[FRT_PYR].geometry_order > 1);
@@ -93,7 +83,7 @@ static void push_face(lua_State *lua, const frt_element_face *face, int ndims)
     frt_lua_set_string(lua, "name", frt_shape_name(face->shape));
     frt_lua_set_integer(lua, "first", face->first);
     frt_lua_set_integer(lua, "points", face->points);
-    push_numbers(lua, face->normal, ndims, 1);
+    frt_lua_push_numbers(lua, face->normal, ndims, 1);
     lua_setfield(lua, -2, "normal");
     lua_newtable(lua);
     for (int o = 0; o < face->orientations; o++) {
@@ -125,7 +115,7 @@ static frt_status push_operators(lua_State *lua, const frt_element *element, frt
     frt_lua_set_integer(lua, "nupts", element->nupts);
     set_points(lua, "upts", element->upts, element->nupts, element->ndims);
     set_points(lua, "fpts", element->fpts, element->nfpts, element->ndims);
-    push_numbers(lua, element->weights, element->nupts, 1);
+    frt_lua_push_numbers(lua, element->weights, element->nupts, 1);
     lua_setfield(lua, -2, "weights");
     lua_newtable(lua);
     for (int f = 0; f < element->nfaces; f++) {

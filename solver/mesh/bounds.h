@@ -30,6 +30,14 @@ static inline void frt_bounds_add_element(frt_bounds *bounds, const frt_mesh *me
         frt_bounds_add(bounds, frt_mesh_node(mesh, shape, element, node));
 }
 
+static inline bool frt_bounds_hold(const frt_bounds *bounds, const double *at)
+{
+    bool is_within = true;
+    for (int i = 0; i < 3; i++)
+        is_within &= at[i] >= bounds->low[i] && at[i] <= bounds->high[i];
+    return is_within;
+}
+
 /* The longest side. */
 static inline double frt_bounds_size(const frt_bounds *bounds)
 {

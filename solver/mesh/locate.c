@@ -111,12 +111,9 @@ static void visit_cell(const cell *own, const target *sorted, int64_t count)
         while (low + span <= count && sorted[low + span - 1].at[0] < bounds.low[0])
             low += span;
     }
-    for (int64_t i = low; i < count && sorted[i].at[0] <= bounds.high[0]; i++) {
-        const double *at = sorted[i].at;
-        if (at[1] >= bounds.low[1] && at[1] <= bounds.high[1] && at[2] >= bounds.low[2] &&
-            at[2] <= bounds.high[2])
+    for (int64_t i = low; i < count && sorted[i].at[0] <= bounds.high[0]; i++)
+        if (frt_bounds_hold(&bounds, sorted[i].at))
             try_cell(own, &sorted[i]);
-    }
 }
 
 static int by_x(const void *a, const void *b)

@@ -21,14 +21,6 @@ static int column_of(const grid *it, const double *at, int axis)
     return (int)fmin(fmax(share * it->columns, 0), it->columns - 1);
 }
 
-static bool holds(const frt_bounds *bounds, const double *at)
-{
-    bool is_within = true;
-    for (int i = 0; i < 3; i++)
-        is_within &= at[i] >= bounds->low[i] && at[i] <= bounds->high[i];
-    return is_within;
-}
-
 /* Seen from above, whether the edge crosses the ray from `at` along x. Both of its triangles get
    the same answer, so a position under an edge or a corner is under just one of them. */
 static bool crosses(const double *a, const double *b, const double *at)
@@ -80,7 +72,7 @@ frt_status frt_solid_test(const double *corners, int64_t ncorners, const double 
     for (int64_t n = 0; n < count; n++) {
         const double *at = &positions[3 * n];
         inside[n] = false;
-        if (!holds(&it.bounds, at))
+        if (!frt_bounds_hold(&it.bounds, at))
             continue;
         int64_t *head = &it.heads[column_of(&it, at, 1) * it.columns + column_of(&it, at, 0)];
         it.next[n] = *head;
